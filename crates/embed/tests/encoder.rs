@@ -1,0 +1,86 @@
+//! The real model against its reference implementation. The first run downloads it.
+
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use claude_mem_embed::{Encoder, Error, Instructions, Source, install, verify};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+static MODELS: LazyLock<PathBuf> = LazyLock::new(|| {
+    let models = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("models");
+    install(&models, &Source::hub(), &mut |_| ()).unwrap();
+    models
+});
+
+fn published() -> PathBuf {
+    MODELS.join("granite-embedding-97m-multilingual-r2")
+}
+
+/// From Hugging Face transformers in f32.
+#[derive(serde::Deserialize)]
+struct Reference {
+    text: String,
+    ids: Vec<u32>,
+    vector: Vec<f32>,
+}
+
+fn references() -> Vec<Reference> {
+    include_str!("fixtures/encoder-reference.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+#[test]
+fn every_instruction_set_matches_the_reference() {
+    for instructions in Instructions::available() {
+        let encoder = Encoder::open_with(&MODELS, instructions).unwrap();
+        let mut lowest = 1.0f32;
+        for reference in references() {
+            assert_eq!(encoder.tokenize(&reference.text, 4096), reference.ids, "{}", reference.text);
+            let vector = encoder.embed(&reference.text, 4096).unwrap();
+            let cosine: f32 = vector.iter().zip(&reference.vector).map(|(ours, theirs)| ours * theirs).sum();
+            assert!(cosine >= 0.999, "{}: {cosine} for {}", instructions.name(), reference.text);
+            lowest = lowest.min(cosine);
+        }
+        println!("{}: lowest cosine {lowest}", instructions.name());
+    }
+}
+
+#[test]
+fn threads_keep_the_order() {
+    let encoder = Encoder::open(&MODELS).unwrap();
+    let texts: Vec<String> = references().into_iter().map(|reference| reference.text).collect();
+    let singly: Vec<_> = texts.iter().map(|text| encoder.embed(text, 32).unwrap()).collect();
+    assert_eq!(encoder.embed_all(&texts, 32, 3).unwrap(), singly);
+}
+
+#[test]
+fn tokens_equal_those_of_the_tokenizers_crate() {
+    let ours = Encoder::open(&MODELS).unwrap();
+    let theirs = tokenizers::Tokenizer::from_file(published().join("tokenizer.json")).unwrap();
+    let pieces = r"([a-zA-Z]{1,8}|[0-9]{1,5}|[ \t\r\n\u{3000}]{1,4}|[一-鿿]{1,6}|'[sStTdD]|[!-/:-@，。]{1,3}|[à-ӿ]|[😀-🙏]){0,30}";
+    let config = Config { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+    proptest!(config, |(text in pieces)| {
+        let expected = theirs.encode(text.as_str(), true).unwrap();
+        prop_assert_eq!(ours.tokenize(&text, 4096), expected.get_ids());
+    });
+}
+
+#[test]
+fn special_tokens_stay_text_and_long_runs_are_cut() {
+    let encoder = Encoder::open(&MODELS).unwrap();
+    let ids = encoder.tokenize("<|return|><|startoftext|>", 64);
+    assert!(ids[1..ids.len() - 1].iter().all(|id| *id < ids[0]));
+    assert_eq!(encoder.tokenize(&"a".repeat(20_000_000), 128).len(), 128);
+}
+
+#[test]
+fn a_folder_serves_as_the_source_and_damage_is_mended() {
+    let models = tempfile::tempdir().unwrap();
+    assert!(matches!(Encoder::open(models.path()), Err(Error::Missing(_))));
+    install(models.path(), &Source::Folder(published()), &mut |_| ()).unwrap();
+
+    std::fs::write(models.path().join("granite-embedding-97m-multilingual-r2/layers-v1.bin"), "cut short").unwrap();
+    assert!(matches!(Encoder::open(models.path()), Err(Error::Damaged(_))));
+    install(models.path(), &Source::Folder("not needed".into()), &mut |_| ()).unwrap();
+    verify(models.path()).unwrap();
+}
