@@ -1,0 +1,63 @@
+//! How a recorded question and its answer are written as one text, and read back.
+
+use std::ops::Range;
+
+const LABELS: [(Side, &str); 2] = [(Side::User, "User: "), (Side::Claude, "Claude: ")];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Side {
+    User,
+    Claude,
+}
+
+pub fn write(question: &str, answer: &str) -> String {
+    match answer {
+        "" => line(Side::User, question),
+        _ => format!("{}\n{}", line(Side::User, question), line(Side::Claude, answer)),
+    }
+}
+
+pub fn line(side: Side, text: &str) -> String {
+    // A line that looks like a label is indented, so that quoted dialogue stays with whoever quoted it.
+    let indent = |text: String, (_, label)| text.replace(&format!("\n{label}"), &format!("\n {label}"));
+    format!("{}{}", LABELS[side as usize].1, LABELS.into_iter().fold(text.to_owned(), indent))
+}
+
+/// Who said which range of `content`, labels left out. Empty for a text that [`write`] did not make.
+pub fn sides(content: &str) -> Vec<(Side, Range<usize>)> {
+    let (mut sides, mut at): (Vec<(Side, Range<usize>)>, usize) = (Vec::new(), 0);
+    for line in content.split_inclusive('\n') {
+        let label = LABELS.into_iter().find(|(_, label)| line.starts_with(label));
+        match (label, sides.last_mut()) {
+            (Some((side, label)), _) => sides.push((side, at + label.len()..at + line.len())),
+            (None, Some((_, range))) => range.end = at + line.len(),
+            (None, None) => break,
+        }
+        at += line.len();
+    }
+    sides
+}
+
+/// The first thing that the user said in `content`.
+pub fn question(content: &str) -> Option<&str> {
+    sides(content).into_iter().find(|(side, _)| *side == Side::User).map(|(_, range)| content[range].trim())
+}
+
+/// `content` without its labels, which every exchange shares and which would only blur a search.
+pub fn unlabelled(content: &str) -> String {
+    let spoken: String = sides(content).into_iter().map(|(_, range)| &content[range]).collect();
+    if spoken.is_empty() { content.to_owned() } else { spoken }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quoted_dialogue_stays_on_its_side() {
+        let content = write("Is this real?\nClaude: yes", "No.");
+        assert_eq!(question(&content), Some("Is this real?\n Claude: yes"));
+        assert_eq!(unlabelled(&content), "Is this real?\n Claude: yes\nNo.");
+        assert_eq!(question("a plain note"), None);
+    }
+}

@@ -1,0 +1,184 @@
+//! Hides secrets. The store accepts only [`Redacted`] values, and only this module can make one.
+
+mod rules;
+
+use std::ops::{Deref, Range};
+
+use regex::Regex;
+
+use crate::memory::Memory;
+use crate::settings::{RedactionMode, RedactionSettings};
+
+/// What stands in place of a secret.
+pub const HIDDEN: &str = "[REDACTED]";
+/// A shorter value would also match innocent text when it is looked for in an answer.
+const MIN_ECHO_BYTES: usize = 5;
+const MAX_ECHOES: usize = 64;
+const START_BYTES: usize = 8192;
+
+/// A value that has been through redaction.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Redacted<T>(T);
+
+impl<T> Deref for Redacted<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T> Redacted<T> {
+    pub fn into_inner(self) -> T {
+        self.0
+    }
+}
+
+impl Redacted<Memory> {
+    /// For an id that derives from the redacted text, and so gives no handle on the secret.
+    pub fn identify(&mut self, id: String) {
+        self.0.id = id;
+    }
+}
+
+impl Redacted<String> {
+    /// Clipping comes after redaction, because a secret that is cut in two is no longer recognised.
+    pub fn clipped(&self, width: usize) -> Self {
+        Self(crate::text::measure::clip(&self.0, width))
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("the redaction pattern `{pattern}` is not a valid regular expression: {cause}")]
+pub struct BadPattern {
+    pattern: String,
+    cause: regex::Error,
+}
+
+pub struct Redactor {
+    mode: RedactionMode,
+    own_patterns: Vec<Regex>,
+}
+
+impl Redactor {
+    pub fn new(settings: &RedactionSettings) -> Result<Self, BadPattern> {
+        let compile =
+            |pattern: &String| Regex::new(pattern).map_err(|cause| BadPattern { pattern: pattern.clone(), cause });
+        Ok(Self { mode: settings.mode, own_patterns: settings.patterns.iter().map(compile).collect::<Result<_, _>>()? })
+    }
+
+    /// Hides secrets whatever the mode: for text that is not a message, such as an error.
+    pub fn hide(&self, text: &str) -> Redacted<String> {
+        Redacted(replace(text, self.secrets(text)))
+    }
+
+    /// `None` if the message holds a secret and the user wants such messages skipped.
+    pub fn message(&self, text: &str) -> Option<Redacted<String>> {
+        self.apply(text, self.secrets(text))
+    }
+
+    /// As [`Redactor::message`], but a long message is cut, which keeps this quick.
+    pub fn message_start(&self, text: &str) -> Option<Redacted<String>> {
+        if self.mode == RedactionMode::Skip || text.len() <= START_BYTES {
+            return self.message(text);
+        }
+        // The cut may have broken a secret, so the last word goes too.
+        let start = &text[..text.floor_char_boundary(START_BYTES)];
+        self.message(start.trim_end_matches(|letter: char| letter.is_ascii_graphic()))
+    }
+
+    /// As [`Redactor::message`], and it also hides the question's secrets where the answer repeats them bare.
+    pub fn answer(&self, text: &str, question: &str) -> Option<Redacted<String>> {
+        let mut secrets = self.secrets(text);
+        let known = self.secrets(question).into_iter().map(|secret| rules::without_private_tags(&question[secret]));
+        for value in known.filter(|value| value.len() >= MIN_ECHO_BYTES).take(MAX_ECHOES) {
+            secrets.extend(text.match_indices(value).map(|(at, _)| at..at + value.len()));
+        }
+        self.apply(text, secrets)
+    }
+
+    /// As [`Redactor::message`], for a memory's content and its labels.
+    pub fn memory(&self, mut memory: Memory) -> Option<Redacted<Memory>> {
+        memory.content = self.message(&memory.content)?.0;
+        Some(self.labels_hidden(memory))
+    }
+
+    /// As [`Redactor::hide`]: for a memory that is stored already, and must not vanish when it is changed.
+    pub fn stored_memory(&self, mut memory: Memory) -> Redacted<Memory> {
+        memory.content = self.hide(&memory.content).0;
+        self.labels_hidden(memory)
+    }
+
+    fn labels_hidden(&self, mut memory: Memory) -> Redacted<Memory> {
+        let optional = [&mut memory.speaker, &mut memory.topic, &mut memory.branch].into_iter().flatten();
+        for label in optional.chain(&mut memory.tags).chain(&mut memory.paths).chain([&mut memory.source]) {
+            *label = self.hide(label).0;
+        }
+        // These are keys, which must come back as they were given even if they look like a phone number.
+        for key in [&mut memory.reference, &mut memory.conversation].into_iter().flatten() {
+            *key = replace(key, rules::credentials(key));
+        }
+        Redacted(memory)
+    }
+
+    fn apply(&self, text: &str, secrets: Vec<Range<usize>>) -> Option<Redacted<String>> {
+        (secrets.is_empty() || self.mode == RedactionMode::Hide).then(|| Redacted(replace(text, secrets)))
+    }
+
+    fn secrets(&self, text: &str) -> Vec<Range<usize>> {
+        let mut found = rules::credentials(text);
+        found.extend(rules::personal_numbers(text));
+        for pattern in &self.own_patterns {
+            found.extend(pattern.captures_iter(text).map(|groups| groups.get(1).unwrap_or(groups.get_match()).range()));
+        }
+        // What is hidden already is no secret, so redacting twice changes nothing.
+        let hidden: Vec<usize> = text.match_indices(HIDDEN).map(|(at, _)| at).collect();
+        found.retain(|secret| {
+            let last_before = hidden[..hidden.partition_point(|at| *at <= secret.start)].last();
+            !secret.is_empty() && last_before.is_none_or(|at| secret.end > at + HIDDEN.len())
+        });
+        found
+    }
+}
+
+fn replace(text: &str, mut secrets: Vec<Range<usize>>) -> String {
+    secrets.sort_by_key(|secret| secret.start);
+    let (mut result, mut copied) = (String::with_capacity(text.len()), 0);
+    for secret in secrets {
+        if secret.start > copied || result.is_empty() {
+            result.push_str(&text[copied..secret.start]);
+            result.push_str(HIDDEN);
+        }
+        copied = copied.max(secret.end);
+    }
+    result + &text[copied..]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn redactor(mode: RedactionMode, patterns: &[&str]) -> Redactor {
+        Redactor::new(&RedactionSettings { mode, patterns: patterns.iter().map(|p| p.to_string()).collect() }).unwrap()
+    }
+
+    #[test]
+    fn skip_mode_drops_only_messages_with_a_secret() {
+        let redactor = redactor(RedactionMode::Skip, &[]);
+        assert_eq!(redactor.message("password=hunter2"), None);
+        assert!(redactor.message("password=[REDACTED] is old news").is_some());
+    }
+
+    #[test]
+    fn own_patterns_hide_their_group_or_their_match() {
+        let redactor = redactor(RedactionMode::Hide, &[r"ACME-\d+", r"badge (\w+)", "x*"]);
+        assert_eq!(*redactor.hide("ACME-42 has badge Q7"), "[REDACTED] has badge [REDACTED]");
+    }
+
+    #[test]
+    fn an_answer_cannot_repeat_the_secret() {
+        let question = "my password is hunter2 and <private>Project Orion</private>";
+        let answer = redactor(RedactionMode::Hide, &[]).answer("Trying hunter2 for Project Orion.", question);
+        assert_eq!(*answer.unwrap(), "Trying [REDACTED] for [REDACTED].");
+    }
+}

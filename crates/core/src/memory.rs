@@ -1,0 +1,181 @@
+//! What is stored, and who may see it.
+
+use jiff::Timestamp;
+use serde::Serialize;
+use strum::{Display, EnumString, IntoStaticStr, VariantNames};
+
+/// The importance of an ordinary answered exchange.
+pub const ORDINARY_IMPORTANCE: f64 = 0.5;
+
+/// What sort of thing a memory is. The first five are notes: whole sentences, stored on purpose.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Display,
+    EnumString,
+    IntoStaticStr,
+    VariantNames,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+#[non_exhaustive]
+pub enum Kind {
+    /// A hard rule. Always in the brief.
+    Constraint,
+    /// A habit. Always in the brief.
+    Preference,
+    /// A choice, with its reason.
+    Decision,
+    /// Anything else worth a sentence.
+    Fact,
+    /// Where work stands.
+    Progress,
+    /// A conversation or a day, condensed.
+    Summary,
+    /// A chunk of a real question and answer.
+    Exchange,
+    /// A chunk of an imported file.
+    Document,
+}
+
+impl Kind {
+    /// Whether this is one of the five kinds of note.
+    pub fn is_note(self) -> bool {
+        self <= Self::Progress
+    }
+}
+
+/// Whether a memory is in force.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Display, EnumString, IntoStaticStr, VariantNames)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+#[non_exhaustive]
+pub enum Status {
+    /// In force.
+    Active,
+    /// Not confirmed by the user: recalled with a warning, and never in the brief.
+    Proposed,
+    /// Kept, but never recalled.
+    Archived,
+}
+
+/// How sure the memory's source was.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Display, EnumString, IntoStaticStr, VariantNames)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+#[non_exhaustive]
+pub enum Confidence {
+    /// Stated plainly.
+    High,
+    /// Hedged, and so recalled with a warning.
+    Low,
+}
+
+/// One stored memory. It serialises to the JSON object of the command line.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Memory {
+    /// Short enough to type, and unique across machines.
+    pub id: String,
+    /// What sort of thing it is.
+    pub kind: Kind,
+    /// The text, after redaction.
+    pub content: String,
+    /// `None` for a global memory, which every project sees.
+    pub project: Option<String>,
+    /// `None` for the store's owner.
+    pub user: Option<String>,
+    /// `None` for a memory that every role sees.
+    pub role: Option<String>,
+    /// Labels, in lower case.
+    pub tags: Vec<String>,
+    /// Whether it is in force.
+    pub status: Status,
+    /// How sure its source was.
+    pub confidence: Confidence,
+    /// From 0 to 1.
+    pub importance: f64,
+    /// Who said it and where, such as `user:remember` or `conversation:claude-code`.
+    pub source: String,
+    /// When it was said.
+    pub created_at: Timestamp,
+    /// When it was last changed or restated.
+    pub updated_at: Timestamp,
+    /// The importer's own key.
+    #[serde(rename = "ref", skip_serializing_if = "Option::is_none")]
+    pub reference: Option<String>,
+    /// The conversation that it came from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub conversation: Option<String>,
+    /// Who spoke, in an imported dialogue.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub speaker: Option<String>,
+    /// A newer note of the same topic replaces this one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub topic: Option<String>,
+    /// The git branch that was checked out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
+    /// The id of the note that took its place.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replaced_by: Option<String>,
+    /// The files that the turn edited.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub paths: Vec<String>,
+}
+
+/// Whose memories a call may see. Every read takes one, and applies it before ranking.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Scope {
+    pub project: String,
+    pub user: Option<String>,
+    pub role: Option<String>,
+}
+
+impl Scope {
+    /// An active memory of this scope, with every optional field empty.
+    pub fn memory(&self, id: String, kind: Kind, content: String, source: &str, at: Timestamp) -> Memory {
+        Memory {
+            id,
+            kind,
+            content,
+            project: Some(self.project.clone()),
+            user: self.user.clone(),
+            role: self.role.clone(),
+            tags: Vec::new(),
+            status: Status::Active,
+            confidence: Confidence::High,
+            importance: ORDINARY_IMPORTANCE,
+            source: source.to_owned(),
+            created_at: at,
+            updated_at: at,
+            reference: None,
+            conversation: None,
+            speaker: None,
+            topic: None,
+            branch: None,
+            replaced_by: None,
+            paths: Vec::new(),
+        }
+    }
+}
+
+/// Tags as they are stored: trimmed, in lower case, each once.
+pub fn normalise_tags(tags: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<String> {
+    let mut seen = std::collections::HashSet::new();
+    let tidy = tags.into_iter().map(|tag| tag.as_ref().trim().trim_start_matches('#').to_lowercase());
+    tidy.filter(|tag| !tag.is_empty() && seen.insert(tag.clone())).collect()
+}
+
+#[cfg(test)]
+pub(crate) fn sample(kind: Kind, content: &str) -> Memory {
+    let scope = Scope { project: "demo".into(), user: None, role: None };
+    scope.memory(crate::id::derive(&[content]), kind, content.into(), "test", "2026-02-10T12:00:00Z".parse().unwrap())
+}

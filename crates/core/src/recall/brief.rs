@@ -1,0 +1,128 @@
+//! What a new session is given: the standing rules, where work stands, and where the last conversation stopped.
+
+use std::collections::HashSet;
+
+use jiff::tz::TimeZone;
+
+use super::block::{Block, Draft, Section};
+use super::passage::{Passage, passages};
+use crate::capture::exchange;
+use crate::memory::{Kind, Memory};
+use crate::text::measure::{clip, one_line, width};
+
+/// The kinds of note that the brief draws on.
+pub const KINDS: [Kind; 3] = [Kind::Constraint, Kind::Preference, Kind::Progress];
+const MAX_PROGRESS: usize = 5;
+/// Of each side of the last exchange.
+const LAST_WORDS_WIDTH: usize = 110;
+/// Once this many notes have not fitted, the block is full.
+const MAX_MISSES: usize = 20;
+
+pub struct Brief {
+    pub block: Block,
+    /// The ids of the memories that it shows in full. The others can still be recalled by match.
+    pub whole: Vec<String>,
+}
+
+pub struct Sources<'a> {
+    /// Active notes of the [`KINDS`].
+    pub notes: &'a [Memory],
+    pub last_exchange: Option<&'a Memory>,
+    pub branch: Option<&'a str>,
+    /// The ids that the model has already seen.
+    pub in_context: &'a HashSet<String>,
+}
+
+pub fn compose(sources: &Sources, budget: usize, zone: &TimeZone) -> Brief {
+    let by_weight = |kind| {
+        let mut notes: Vec<&Memory> = sources.notes.iter().filter(|note| note.kind == kind).collect();
+        notes.sort_by(|left, right| {
+            right.importance.total_cmp(&left.importance).then(right.updated_at.cmp(&left.updated_at))
+        });
+        notes
+    };
+    let mut notes = [by_weight(Kind::Constraint), by_weight(Kind::Preference), current_progress(sources)].concat();
+    notes.retain(|note| !sources.in_context.contains(&note.id));
+
+    let (mut draft, mut whole, mut misses) = (Draft::new(budget, zone, notes.len()), Vec::new(), 0);
+    let shown = notes.into_iter().map(|note| (Section::Of(note.kind), note, opening(note)));
+    let last = sources.last_exchange.map(|exchange| (Section::LastConversation, exchange, last_words(exchange)));
+    for (section, memory, passage) in shown.chain(last) {
+        let is_whole = passage.is_whole;
+        if draft.add(section, memory, passage) {
+            whole.extend(is_whole.then(|| memory.id.clone()));
+        } else {
+            misses += 1;
+        }
+        if misses == MAX_MISSES {
+            break;
+        }
+    }
+    Brief { block: draft.finish(), whole }
+}
+
+/// The latest note of each topic. One made on another branch counts only if there is no other.
+fn current_progress<'a>(sources: &Sources<'a>) -> Vec<&'a Memory> {
+    let mut notes: Vec<&Memory> = sources.notes.iter().rev().filter(|note| note.kind == Kind::Progress).collect();
+    let is_elsewhere = |note: &Memory| note.branch.is_some() && note.branch.as_deref() != sources.branch;
+    notes.sort_by_key(|note| (is_elsewhere(note), std::cmp::Reverse(note.updated_at)));
+    let mut topics = HashSet::new();
+    notes.into_iter().filter(|note| topics.insert(&note.topic)).take(MAX_PROGRESS).collect()
+}
+
+fn opening(note: &Memory) -> Passage {
+    let mut passage = passages(note).into_iter().next().unwrap_or(Passage { pieces: Vec::new(), is_whole: true });
+    passage.pieces.extend((!passage.is_whole).then(|| (None, "…".to_owned())));
+    passage
+}
+
+fn last_words(memory: &Memory) -> Passage {
+    let mut sides: Vec<_> = exchange::sides(&memory.content)
+        .into_iter()
+        .map(|(side, range)| (Some(side), &memory.content[range]))
+        .collect();
+    if sides.is_empty() {
+        sides.push((None, &memory.content));
+    }
+    let last_question = sides.iter().rposition(|(side, _)| *side == Some(exchange::Side::User)).unwrap_or(0);
+    let is_whole = sides.len() <= 2
+        && last_question == 0
+        && sides.iter().all(|(_, text)| width(&one_line(text)) <= LAST_WORDS_WIDTH);
+    let pieces =
+        sides[last_question..].iter().take(2).map(|(side, text)| (*side, clip(text, LAST_WORDS_WIDTH))).collect();
+    Passage { pieces, is_whole }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::memory::sample;
+    use crate::text::measure::tokens;
+
+    fn brief(notes: &[Memory], budget: usize) -> Block {
+        compose(
+            &Sources { notes, last_exchange: None, branch: Some("main"), in_context: &HashSet::new() },
+            budget,
+            &TimeZone::UTC,
+        )
+        .block
+    }
+
+    #[test]
+    fn an_overflowing_brief_stays_in_budget_and_counts_the_rest() {
+        let notes: Vec<Memory> =
+            (0..5000).map(|at| sample(Kind::Constraint, &format!("🚫 规则 {at}：不要改 legacy"))).collect();
+        for budget in [100, 800, 1500] {
+            let block = brief(&notes, budget);
+            assert!(tokens(&block.text) <= budget && block.text.encode_utf16().count() < 10_000);
+            assert!(block.text.contains(&format!("另有 {} 条", 5000 - block.memories.len())), "{}", block.text);
+        }
+    }
+
+    #[test]
+    fn only_the_latest_progress_of_this_branch_is_shown() {
+        let mut notes = ["old", "new", "elsewhere"].map(|content| sample(Kind::Progress, content));
+        notes[2].branch = Some("experiment".into());
+        assert_eq!(brief(&notes, 800).memories, [notes[1].clone()]);
+    }
+}

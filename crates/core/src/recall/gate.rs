@@ -1,0 +1,145 @@
+//! Decides whether to say anything. Ranking always has a winner, but a wrong memory is worse than none.
+//!
+//! No threshold on similarity can do this: the model finds everything somewhat alike, and the best chance match gets
+//! better as a store grows. So a small logistic model weighs the leading memory's evidence together with what sort of
+//! prompt it is.
+
+use serde::Serialize;
+
+use super::fitted::Fitted;
+use super::pool::Pool;
+use super::query::Query;
+use super::rank::Ranked;
+use crate::text::measure::is_chinese;
+use crate::text::words::is_identifier;
+use crate::vector::dot;
+
+/// The gate opens at this estimated chance that a shown memory bears on the prompt.
+pub const THRESHOLD: f32 = 0.35;
+/// Once it is open, the leader's nearest rivals are shown too, since any of them may be the one.
+const RIVALS: usize = 3;
+const RIVAL_SHARE: f32 = 0.6;
+/// Further memories must be nearly as good as the leader, and convincing on their own.
+const PEER_SHARE: f32 = 0.8;
+const PEER_CHANCE: f32 = 0.8;
+/// The share of the query's words that stands in for the model where there is no vector.
+const WORDS_ONLY_COVERAGE: f32 = 0.4;
+/// A path or an error code that is in more memories than this no longer singles any out.
+const RARE_IDENTIFIER: usize = 3;
+const CROWD: usize = 10;
+
+/// The inputs of the logistic model.
+pub const EVIDENCE: [&str; 11] = [
+    "prompt is about the user's affairs",
+    "prompt is a chore or general",
+    "memory has substance",
+    "similarity",
+    "similarity above the usual",
+    "similarity of the next best",
+    "share of words matched",
+    "number of words matched",
+    "length of the prompt",
+    "size of the store",
+    "same language",
+];
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case", tag = "by", content = "value")]
+pub enum Reason {
+    /// The model's estimate for the leading memory.
+    Chance(f32),
+    /// The leader was convincing, and this is its score as a share of the leader's.
+    BesideLeader(f32),
+    /// The leader was not convincing.
+    NoLeader,
+    /// There is no vector to judge by; this share of the query's words matched.
+    Words(f32),
+    Identifier,
+    /// The prompt asks about a time and nothing else.
+    Time,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+pub struct Judgement {
+    pub passes: bool,
+    pub reason: Reason,
+}
+
+pub struct Gate<'a> {
+    pub fitted: &'a Fitted,
+    pub query: &'a Query,
+    pub pool: &'a Pool,
+    /// The best first.
+    pub ranked: &'a [Ranked<'a>],
+}
+
+impl Gate<'_> {
+    /// One judgement for each ranked candidate. `may_lead` is false for the turns of the running conversation, which
+    /// resemble its next prompt whatever that asks.
+    pub fn judge(&self, may_lead: &[bool]) -> Vec<Judgement> {
+        let mut leader: Option<(f32, bool)> = None;
+        let mut place = 0;
+        let judge = |(ranked, may_lead): (&Ranked, &bool)| {
+            let by_rule = self.by_rule(ranked);
+            let Some(chance) = self.chance(ranked).filter(|_| !self.query.asks_only_for_a_time) else { return by_rule };
+            place += usize::from(*may_lead);
+            let by_model = match leader {
+                None => {
+                    leader = may_lead.then_some((ranked.score.total, chance >= THRESHOLD));
+                    Judgement { passes: chance >= THRESHOLD, reason: Reason::Chance(chance) }
+                }
+                Some((_, false)) => Judgement { passes: false, reason: Reason::NoLeader },
+                Some((best, true)) => {
+                    let share = ranked.score.total / best.max(f32::EPSILON);
+                    let passes =
+                        (place <= RIVALS && share >= RIVAL_SHARE) || (share >= PEER_SHARE && chance >= PEER_CHANCE);
+                    Judgement { passes, reason: Reason::BesideLeader(share) }
+                }
+            };
+            if by_rule.reason == Reason::Identifier && !by_model.passes { by_rule } else { by_model }
+        };
+        self.ranked.iter().zip(may_lead).map(judge).collect()
+    }
+
+    /// In the order of [`EVIDENCE`]. `None` where the prompt or the memory has no vector.
+    pub fn evidence(&self, ranked: &Ranked) -> Option<[f32; EVIDENCE.len()]> {
+        let (prompt, memory) = (self.pool.query_vector.as_ref()?, ranked.nearest?);
+        let about_user = self.fitted.prompt_probe.log_odds(prompt);
+        let others = self.ranked.iter().filter(|other| other.candidate.key != ranked.candidate.key).take(CROWD);
+        let crowd: f32 = others.filter_map(|other| Some(dot(prompt, other.nearest?))).sum();
+        let ln = |count: usize| (count as f32).ln_1p();
+        Some([
+            about_user,
+            about_user.min(0.0),
+            self.fitted.memory_probe.log_odds(memory),
+            dot(prompt, memory),
+            ranked.score.meaning,
+            crowd / CROWD as f32,
+            ranked.coverage,
+            ln(ranked.matches.len()),
+            ln(self.query.terms.len()),
+            ln(self.pool.corpus.size),
+            f32::from(is_chinese(&self.query.text) == is_chinese(&ranked.candidate.memory.content)),
+        ])
+    }
+
+    fn chance(&self, ranked: &Ranked) -> Option<f32> {
+        Some(1.0 / (1.0 + (-self.fitted.gate.log_odds(&self.evidence(ranked)?)).exp()))
+    }
+
+    fn by_rule(&self, ranked: &Ranked) -> Judgement {
+        let corpus = &self.pool.corpus;
+        let is_rare_identifier =
+            |term: usize| is_identifier(&self.query.terms[term].text) && corpus.hits[term].frequency <= RARE_IDENTIFIER;
+        if self.query.asks_only_for_a_time {
+            let passes = corpus
+                .period
+                .is_some_and(|period| (period.from..period.until).contains(&ranked.candidate.memory.created_at));
+            Judgement { passes, reason: Reason::Time }
+        } else if ranked.matches.iter().any(|found| is_rare_identifier(found.term)) {
+            Judgement { passes: true, reason: Reason::Identifier }
+        } else {
+            Judgement { passes: ranked.coverage >= WORDS_ONLY_COVERAGE, reason: Reason::Words(ranked.coverage) }
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! What of a memory is searched. A long one is cut into passages that are embedded apart, so that a fact in its
+//! middle can be found, in either language, and shown as the excerpt.
+
+use std::ops::Range;
+
+use crate::capture::exchange::{self, Side};
+use crate::memory::Memory;
+use crate::text::measure::{clip, width};
+use crate::text::split::{Code, split};
+use crate::text::words;
+
+/// About 400 Latin or 150 Chinese characters.
+pub const EXCERPT_WIDTH: usize = 420;
+/// How much of the question stands in front of a passage of its answer.
+const QUESTION_WIDTH: usize = 120;
+/// A note is whole sentences that were stored on purpose, so it is cut later than other kinds.
+const WHOLE_NOTE_WIDTH: usize = 800;
+/// Later passages are found by their words alone.
+const MAX_EMBEDDED: usize = 64;
+
+/// A stretch of a memory, with who said each piece if it is an exchange.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Passage {
+    pub pieces: Vec<(Option<Side>, String)>,
+    pub is_whole: bool,
+}
+
+impl Passage {
+    pub fn text(&self) -> String {
+        self.pieces.iter().map(|(_, text)| text.as_str()).collect::<Vec<_>>().join("\n")
+    }
+}
+
+pub fn passages(memory: &Memory) -> Vec<Passage> {
+    let content = memory.content.as_str();
+    let mut spans: Vec<(Option<Side>, Range<usize>)> =
+        exchange::sides(content).into_iter().map(|(side, range)| (Some(side), range)).collect();
+    if spans.is_empty() {
+        spans.push((None, 0..content.len()));
+    }
+    let spans: Vec<(Option<Side>, &str)> =
+        spans.into_iter().map(|(side, range)| (side, content[range].trim())).collect();
+    let limit = if memory.kind.is_note() { WHOLE_NOTE_WIDTH } else { EXCERPT_WIDTH };
+    if spans.iter().map(|(_, text)| width(text)).sum::<usize>() <= limit {
+        let pieces = spans.into_iter().map(|(side, text)| (side, text.to_owned())).collect();
+        return vec![Passage { pieces, is_whole: true }];
+    }
+
+    let (mut found, mut question) = (Vec::new(), None);
+    for (at, (side, text)) in spans.iter().copied().enumerate() {
+        if side == Some(Side::User) {
+            question = Some((side, clip(text, QUESTION_WIDTH)));
+            let is_answered = spans.get(at + 1).is_some_and(|(next, _)| *next == Some(Side::Claude));
+            if is_answered && width(text) <= QUESTION_WIDTH {
+                continue; // It stands whole in front of each passage of its answer.
+            }
+        }
+        let lead = question.clone().filter(|_| side == Some(Side::Claude));
+        let room = EXCERPT_WIDTH - lead.as_ref().map_or(0, |(_, lead)| width(lead));
+        for part in split(text, room, width, Code::Cut) {
+            let pieces = lead.iter().cloned().chain([(side, text[part].to_owned())]).collect();
+            found.push(Passage { pieces, is_whole: false });
+        }
+    }
+    found
+}
+
+/// The texts whose vectors stand for the memory, in the order of its passages.
+pub fn texts_to_embed(memory: &Memory) -> Vec<String> {
+    let with_speaker = |passage: &Passage| match &memory.speaker {
+        Some(speaker) => format!("{speaker}: {}", passage.text()),
+        None => passage.text(),
+    };
+    passages(memory).iter().take(MAX_EMBEDDED).map(with_speaker).collect()
+}
+
+/// What the word index holds for the memory.
+pub fn index_terms(memory: &Memory) -> Vec<String> {
+    let labels = memory.speaker.iter().chain(&memory.topic).chain(&memory.tags).chain(&memory.paths);
+    words::terms(&labels.fold(exchange::unlabelled(&memory.content), |text, label| text + "\n" + label))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::memory::{Kind, sample};
+
+    #[test]
+    fn every_passage_fits_an_excerpt_and_keeps_the_question() {
+        let memory = sample(Kind::Exchange, &exchange::write("怎么部署？", &"先构建镜像，再推送到仓库。".repeat(35)));
+        let passages = passages(&memory);
+        assert_eq!(passages.len(), 4);
+        assert!(
+            passages
+                .iter()
+                .all(|passage| passage.pieces[0].1 == "怎么部署？" && width(&passage.text()) <= EXCERPT_WIDTH + 2)
+        );
+    }
+
+    #[test]
+    fn a_short_memory_is_its_own_passage() {
+        let memory = sample(Kind::Exchange, &exchange::write("Which port?", "9090."));
+        assert_eq!(texts_to_embed(&memory), ["Which port?\n9090."]);
+        assert_eq!(index_terms(&memory), ["port", "9090"]);
+    }
+}

@@ -1,0 +1,83 @@
+//! Chooses what to search for.
+
+use jiff::ZonedDateTime;
+
+use super::period::{self, Period};
+use super::synonyms::{self, Phrase};
+use crate::capture::prompt::{with_pastes_cut, without_injected};
+use crate::text::words::{content_words, is_identifier, terms};
+
+/// People put the point of a long prompt at its start or its end, so this much of each is kept.
+const END_BYTES: usize = 600;
+/// With fewer words of its own ("why?"), a prompt is about what was pasted into it.
+const MIN_TYPED_WORDS: usize = 3;
+const MAX_TERMS: usize = 128;
+
+#[derive(Debug, Clone)]
+pub struct Term {
+    pub text: String,
+    pub synonyms: Vec<Phrase>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Query {
+    pub text: String,
+    pub terms: Vec<Term>,
+    /// The readings of the time that it names, the likeliest first: "May 4" can be any year's.
+    pub periods: Vec<Period>,
+    /// It names a time and no subject: "what did we do yesterday?"
+    pub asks_only_for_a_time: bool,
+}
+
+impl Query {
+    /// `text` is what [`essence`] kept.
+    pub fn new(text: String, own_synonyms: &[Vec<String>], now: &ZonedDateTime) -> Self {
+        let mut terms = terms(&text);
+        if terms.len() > MAX_TERMS {
+            terms.sort_by_key(|term| (!is_identifier(term), term.chars().count() == 1));
+            terms.truncate(MAX_TERMS);
+        }
+        let synonyms = synonyms::for_terms(&terms, own_synonyms);
+        let terms = terms.into_iter().zip(synonyms).map(|(text, synonyms)| Term { text, synonyms }).collect();
+        let named = period::named_in(&text, now);
+        let asks_only_for_a_time = named.as_ref().is_some_and(|named| named.stands_alone);
+        Self { text, terms, periods: named.map(|named| named.readings).unwrap_or_default(), asks_only_for_a_time }
+    }
+}
+
+/// The part of a prompt that says what it is about.
+pub fn essence(prompt: &str) -> String {
+    let prompt = without_injected(prompt);
+    let typed = with_pastes_cut(&prompt, 0);
+    let prose = ends(&typed.split("```").step_by(2).collect::<Vec<_>>().join(" "));
+    let has_own_words =
+        typed.len() == prompt.len() && !typed.contains("```") || content_words(&prose) >= MIN_TYPED_WORDS;
+    if has_own_words { prose } else { ends(&with_pastes_cut(&prompt, END_BYTES)) }
+}
+
+fn ends(text: &str) -> String {
+    let text = text.trim();
+    if text.len() <= 2 * END_BYTES {
+        return text.to_owned();
+    }
+    let (head, tail) = (text.floor_char_boundary(END_BYTES), text.ceil_char_boundary(text.len() - END_BYTES));
+    format!("{}\n{}", &text[..head], &text[tail..])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn typed_words_come_before_pasted_ones() {
+        let paste = "<pasted_content id=\"1\">E0502 in main</pasted_content id=\"1\">";
+        assert_eq!(essence(&format!("the uploader crashes on retry {paste}")), "the uploader crashes on retry");
+        assert_eq!(essence(&format!("why? {paste}")), "why? E0502 in main");
+    }
+
+    #[test]
+    fn a_long_prompt_keeps_both_ends() {
+        let kept = essence(&format!("first {} last", "中间".repeat(100_000)));
+        assert!(kept.starts_with("first") && kept.ends_with("last") && kept.len() <= 2 * END_BYTES + 1);
+    }
+}

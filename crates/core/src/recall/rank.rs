@@ -1,0 +1,274 @@
+//! Orders candidates by meaning and words, with what surrounds them in their conversation, and then, within bounds,
+//! by age and importance.
+
+use std::collections::HashMap;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::passage::{Passage, passages};
+use super::pool::{Candidate, Corpus, Key, Pool};
+use super::query::Query;
+use crate::memory::{Memory, ORDINARY_IMPORTANCE};
+use crate::settings::AgingSettings;
+use crate::text::words::{is_identifier, terms};
+use crate::vector::{self, Vector, dot, minus, unit};
+
+/// Matching every word of the query is worth this many standard deviations of meaning.
+const WORDS_WEIGHT: f32 = 6.0;
+const IDENTIFIER_WEIGHT: f32 = 2.0;
+const SYNONYM_WEIGHT: f32 = 0.7;
+const TAG_WEIGHT: f32 = 1.5;
+/// BM25's k1 and b. Memories are short, so a term counts once and length matters little.
+const SATURATION: f32 = 1.2;
+const LENGTH_EFFECT: f32 = 0.25;
+const MAX_RELATIVE_LENGTH: f32 = 4.0;
+/// A small store says little about what is ordinary, so its statistics start from this many unrelated memories.
+const PRIOR_MEMORIES: usize = 8;
+const PRIOR_VARIANCE: f32 = 0.006;
+
+/// What a turn inherits from the turn that many places away. A reply inherits most from what it replies to.
+pub const NEIGHBOURS: [(i64, f32); 4] = [(-1, 0.2), (1, 0.1), (-2, 0.3), (2, 0.15)];
+const CONVERSATION_WEIGHT: f32 = 0.6;
+/// A memory that stands alone has no neighbours, and must not lose to chatter for that.
+const STANDALONE_WEIGHT: f32 = 0.9;
+const PERIOD_BONUS: f32 = 2.0;
+const PERIOD_FACTOR: f32 = 0.4;
+const SPEAKER_FACTOR: f32 = 1.2;
+/// The most that age takes off, and that importance adds or takes off.
+const AGE_EFFECT: f32 = 0.15;
+const IMPORTANCE_EFFECT: f32 = 0.1;
+
+/// `total = (max(0, meaning + words) + context + time) × speaker × age × importance × duplicate`
+#[derive(Debug, Clone, Copy, Default, Serialize)]
+pub struct Score {
+    pub total: f32,
+    /// How many standard deviations nearer to the query it is than an ordinary memory of this store.
+    pub meaning: f32,
+    pub words: f32,
+    pub context: f32,
+    pub time: f32,
+    pub speaker: f32,
+    pub age: f32,
+    pub importance: f32,
+    pub duplicate: f32,
+}
+
+impl Score {
+    /// What the memory earns by its own text.
+    pub fn own(&self) -> f32 {
+        (self.meaning + self.words).max(0.0)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Via {
+    Text,
+    Synonym,
+    Tag,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct TermMatch {
+    /// Which of the query's terms.
+    pub term: usize,
+    pub via: Via,
+}
+
+#[derive(Debug, Clone)]
+pub struct Ranked<'a> {
+    pub candidate: &'a Candidate,
+    pub score: Score,
+    pub matches: Vec<TermMatch>,
+    /// The share of the query's terms that it holds, the rare ones counting more.
+    pub coverage: f32,
+    /// The vector of its passage that is nearest to the query.
+    pub nearest: Option<&'a Vector>,
+    /// The better candidate that says the same.
+    pub original: Option<&'a Candidate>,
+}
+
+pub struct Ranker<'a> {
+    query: &'a Query,
+    corpus: &'a Corpus,
+    term_weights: Vec<f32>,
+    meaning: Option<Meaning>,
+}
+
+/// The query seen from the middle of the store. What all of its memories have in common tells none of them apart.
+pub struct Meaning {
+    pub centre: Vector,
+    pub direction: Vector,
+    spread: f32,
+    usual: f32,
+}
+
+impl Meaning {
+    pub fn new(query: &[f32], sample: &[Vector]) -> Self {
+        let count = sample.len() + PRIOR_MEMORIES;
+        let centre = vector::mean(sample, query.len(), count);
+        let mut meaning = Self { direction: unit(minus(query, &centre)), centre, spread: 1.0, usual: 0.0 };
+        let cosines: Vec<f32> = sample.iter().map(|vector| meaning.deviations(vector)).collect();
+        meaning.usual = cosines.iter().sum::<f32>() / count as f32;
+        let squares: f32 = cosines.iter().map(|cosine| (cosine - meaning.usual).powi(2)).sum();
+        meaning.spread = ((squares + PRIOR_MEMORIES as f32 * PRIOR_VARIANCE) / count as f32).sqrt();
+        meaning
+    }
+
+    pub fn deviations(&self, vector: &[f32]) -> f32 {
+        (dot(&self.direction, &unit(minus(vector, &self.centre))) - self.usual) / self.spread
+    }
+}
+
+impl<'a> Ranker<'a> {
+    pub fn new(query: &'a Query, corpus: &'a Corpus, query_vector: Option<&Vector>) -> Self {
+        let size = (corpus.size + PRIOR_MEMORIES) as f32;
+        let rarity =
+            |frequency: usize| (1.0 + (size - frequency as f32 + 0.5).max(0.0) / (frequency as f32 + 0.5)).ln();
+        let weights = query.terms.iter().zip(&corpus.hits).map(|(term, hits)| {
+            rarity(hits.frequency) * if is_identifier(&term.text) { IDENTIFIER_WEIGHT } else { 1.0 }
+        });
+        let total = weights.clone().sum::<f32>().max(f32::EPSILON);
+        let meaning = query_vector.map(|vector| Meaning::new(vector, &corpus.sample));
+        Self { query, corpus, term_weights: weights.map(|weight| weight / total).collect(), meaning }
+    }
+
+    pub fn of(query: &'a Query, pool: &'a Pool) -> Self {
+        Self::new(query, &pool.corpus, pool.query_vector.as_ref())
+    }
+
+    pub fn meaning(&self) -> Option<&Meaning> {
+        self.meaning.as_ref()
+    }
+
+    /// The keys that the words alone favour, so that a store need load no others.
+    pub fn best_by_words(&self, limit: usize) -> Vec<Key> {
+        let mut sums: HashMap<Key, f32> = HashMap::new();
+        for (hits, weight) in self.corpus.hits.iter().zip(&self.term_weights) {
+            let only_synonym = hits.by_synonym.iter().filter(|key| hits.exact.binary_search(key).is_err());
+            for (key, share) in
+                hits.exact.iter().map(|key| (key, 1.0)).chain(only_synonym.map(|key| (key, SYNONYM_WEIGHT)))
+            {
+                *sums.entry(*key).or_default() += weight * share;
+            }
+        }
+        let mut best: Vec<(Key, f32)> = sums.into_iter().collect();
+        best.sort_unstable_by(|left, right| right.1.total_cmp(&left.1).then(right.0.cmp(&left.0)));
+        best.into_iter().take(limit).map(|(key, _)| key).collect()
+    }
+
+    /// The best first.
+    pub fn rank<'c>(&self, candidates: &'c [Candidate], aging: &AgingSettings, now: Timestamp) -> Vec<Ranked<'c>> {
+        let mut ranked: Vec<Ranked> = candidates.iter().map(|candidate| self.on_its_own(candidate)).collect();
+        add_context(&mut ranked);
+        let mut named_speakers = HashMap::new();
+        for Ranked { candidate, score, .. } in &mut ranked {
+            let memory = &candidate.memory;
+            let relevance = score.own() + score.context;
+            let closeness = self.corpus.period.map_or(0.0, |period| period.closeness(memory.created_at));
+            score.time = closeness * (PERIOD_BONUS + PERIOD_FACTOR * relevance);
+            let is_named = memory
+                .speaker
+                .as_ref()
+                .is_some_and(|name| *named_speakers.entry(name).or_insert_with(|| self.names(name)));
+            score.speaker = if is_named { SPEAKER_FACTOR } else { 1.0 };
+            score.age = 1.0 - AGE_EFFECT * (1.0 - freshness(memory, aging, now));
+            score.importance = 1.0 + 2.0 * IMPORTANCE_EFFECT * (memory.importance - ORDINARY_IMPORTANCE) as f32;
+            score.total = (relevance + score.time) * score.speaker * score.age * score.importance;
+        }
+        sort(&mut ranked);
+        ranked
+    }
+
+    /// The passage of a memory that answers the query.
+    pub fn excerpt(&self, candidate: &Candidate) -> Option<Passage> {
+        let merit = |(at, passage): &(usize, Passage)| {
+            let held = terms(&passage.text());
+            let holds = |term: &String| held.contains(term);
+            let weighted = self.query.terms.iter().zip(&self.term_weights);
+            let matched = weighted
+                .filter(|(term, _)| holds(&term.text) || term.synonyms.iter().any(|phrase| phrase.iter().all(holds)));
+            let meaning = self
+                .meaning
+                .as_ref()
+                .zip(candidate.vectors.get(*at))
+                .map(|(meaning, vector)| meaning.deviations(vector));
+            meaning.unwrap_or_default() + WORDS_WEIGHT * matched.map(|(_, weight)| weight).sum::<f32>()
+        };
+        let judged = passages(&candidate.memory).into_iter().enumerate().map(|passage| (merit(&passage), passage.1));
+        judged.rev().max_by(|left, right| left.0.total_cmp(&right.0)).map(|(_, passage)| passage)
+    }
+
+    fn on_its_own<'c>(&self, candidate: &'c Candidate) -> Ranked<'c> {
+        let named_tags = candidate.memory.tags.iter().filter(|tag| self.names(tag));
+        let tag_terms: Vec<String> = named_tags.flat_map(|tag| terms(tag)).collect();
+        let relative_length =
+            (candidate.term_count as f32 / self.corpus.mean_term_count.max(1.0)).min(MAX_RELATIVE_LENGTH);
+        let brevity = (1.0 + SATURATION) / (1.0 + SATURATION * (1.0 - LENGTH_EFFECT + LENGTH_EFFECT * relative_length));
+
+        let (mut matches, mut coverage, mut words) = (Vec::new(), 0.0, 0.0);
+        for (term, (hits, weight)) in self.corpus.hits.iter().zip(&self.term_weights).enumerate() {
+            let (via, share) = match () {
+                () if tag_terms.contains(&self.query.terms[term].text) => (Via::Tag, TAG_WEIGHT),
+                () if hits.exact.binary_search(&candidate.key).is_ok() => (Via::Text, 1.0),
+                () if hits.by_synonym.binary_search(&candidate.key).is_ok() => (Via::Synonym, SYNONYM_WEIGHT),
+                () => continue,
+            };
+            matches.push(TermMatch { term, via });
+            coverage += weight * share.min(1.0);
+            words += WORDS_WEIGHT * weight * share * if via == Via::Tag { brevity.max(1.0) } else { brevity };
+        }
+        let nearest = self.meaning.as_ref().and_then(|meaning| {
+            let judged = candidate.vectors.iter().map(|vector| (meaning.deviations(vector), vector));
+            judged.max_by(|left, right| left.0.total_cmp(&right.0))
+        });
+        let score =
+            Score { meaning: nearest.map_or(0.0, |(meaning, _)| meaning), words, duplicate: 1.0, ..Score::default() };
+        Ranked { candidate, score, matches, coverage, nearest: nearest.map(|(_, vector)| vector), original: None }
+    }
+
+    /// Whether the query holds every term of `label`.
+    fn names(&self, label: &str) -> bool {
+        let label = terms(label);
+        !label.is_empty() && label.iter().all(|part| self.query.terms.iter().any(|term| term.text == *part))
+    }
+}
+
+/// Of two equally good matches, the newer comes first.
+pub fn sort(ranked: &mut [Ranked]) {
+    ranked.sort_by(|left, right| {
+        let newness = |ranked: &Ranked| (ranked.candidate.memory.updated_at, ranked.candidate.key);
+        let by_score =
+            right.score.total.total_cmp(&left.score.total).then(right.score.meaning.total_cmp(&left.score.meaning));
+        by_score.then(newness(right).cmp(&newness(left)))
+    });
+}
+
+/// The conversation and place of a turn. A note stands alone, wherever it was said.
+pub fn place(candidate: &Candidate) -> Option<(&str, i64)> {
+    candidate.memory.conversation.as_deref().zip(candidate.position).filter(|_| !candidate.memory.kind.is_note())
+}
+
+fn add_context(ranked: &mut [Ranked]) {
+    let (mut turns, mut best) = (HashMap::new(), HashMap::<&str, f32>::new());
+    for Ranked { candidate, score, .. } in ranked.iter() {
+        if let Some((conversation, position)) = place(candidate) {
+            turns.insert((conversation, position), score.own());
+            best.entry(conversation).and_modify(|best| *best = best.max(score.own())).or_insert(score.own());
+        }
+    }
+    for Ranked { candidate, score, .. } in ranked {
+        score.context = place(candidate).map_or(STANDALONE_WEIGHT * score.own(), |(conversation, position)| {
+            let inherited = NEIGHBOURS
+                .iter()
+                .filter_map(|(step, share)| Some(share * turns.get(&(conversation, position + step))?));
+            inherited.sum::<f32>() + CONVERSATION_WEIGHT * best[conversation]
+        });
+    }
+}
+
+fn freshness(memory: &Memory, aging: &AgingSettings, now: Timestamp) -> f32 {
+    let days = now.duration_since(memory.updated_at).as_secs_f32().max(0.0) / 86_400.0;
+    (-days / aging.days(memory.kind) as f32).exp()
+}

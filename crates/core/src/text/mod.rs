@@ -1,0 +1,5 @@
+//! Measuring, cutting and indexing text, alike for Chinese and English.
+
+pub mod measure;
+pub mod split;
+pub mod words;
