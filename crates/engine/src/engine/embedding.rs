@@ -1,0 +1,144 @@
+//! Gives memories their vectors. Text and words are stored at once, and vectors follow from a queue.
+
+use std::fs::File;
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use claude_mem_core::recall::fitted::Fitted;
+use claude_mem_core::recall::passage::texts_to_embed;
+use claude_mem_core::vector::Vector;
+use claude_mem_embed::Encoder;
+
+use super::Engine;
+use crate::store::Unembedded;
+use crate::{Error, Result, platform};
+
+/// A passage is about a hundred tokens, and a whole note at most about three hundred.
+const MAX_PASSAGE_TOKENS: usize = 384;
+/// Time grows with length, and the user is waiting.
+const MAX_QUERY_TOKENS: usize = 80;
+/// Raise it when memories are cut into passages in another way, which also outdates their vectors.
+const PASSAGE_SCHEME: u32 = 1;
+/// A batch is stored in one transaction, so an interruption loses no more.
+const BATCH: usize = 64;
+const LOCK_FILE: &str = "embedding.lock";
+
+/// The encoder, opened on first use, with the space that its vectors are stored in.
+pub struct Embedder {
+    models: PathBuf,
+    encoder: OnceLock<Encoder>,
+}
+
+impl Embedder {
+    pub(super) fn new(models: PathBuf) -> Self {
+        Self { models, encoder: OnceLock::new() }
+    }
+
+    /// An error says why recall has only words to go by.
+    pub fn encoder(&self) -> Result<&Encoder> {
+        match self.encoder.get() {
+            Some(encoder) => Ok(encoder),
+            None => Ok(Encoder::open(&self.models).map(|encoder| self.encoder.get_or_init(|| encoder))?),
+        }
+    }
+
+    pub fn fingerprint(&self) -> String {
+        format!("{}/{}/{PASSAGE_SCHEME}", claude_mem_embed::FINGERPRINT, Fitted::shipped().space.fingerprint())
+    }
+
+    pub(super) fn query(&self, text: &str) -> Result<Vector> {
+        let raw = self.encoder()?.embed_ends(text, MAX_QUERY_TOKENS)?;
+        Ok(Fitted::shipped().space.project(&raw))
+    }
+
+    fn passages(&self, texts: &[String], threads: usize) -> Result<Vec<Vector>> {
+        let raw = self.encoder()?.embed_all(texts, MAX_PASSAGE_TOKENS, threads)?;
+        Ok(raw.iter().map(|raw| Fitted::shipped().space.project(raw)).collect())
+    }
+}
+
+pub(super) fn all_cores() -> usize {
+    std::thread::available_parallelism().map_or(1, NonZero::get)
+}
+
+impl Engine {
+    /// Empties the queue on every core. `progress` is told how many memories are done, and of how many.
+    pub fn embed_waiting(&self, progress: &mut dyn FnMut(usize, usize)) -> Result<()> {
+        let _keeps_workers_away = self.claim_queue()?;
+        self.drain_queue(all_cores(), progress)
+    }
+
+    /// Empties the queue on one core, unless another process is at it.
+    pub fn embed_politely(&self) -> Result<()> {
+        // The queue is looked at again after the lock is released: whoever added to it meanwhile found the lock taken.
+        while self.has_embedding_to_do()? {
+            let Some(_lock) = self.claim_queue()? else { break };
+            self.drain_queue(1, &mut |_, _| ())?;
+        }
+        Ok(())
+    }
+
+    /// Whether starting a process for [`Engine::embed_politely`] would achieve anything.
+    pub fn needs_embedding_worker(&self) -> Result<bool> {
+        Ok(self.has_embedding_to_do()? && self.embedder.encoder().is_ok() && self.claim_queue()?.is_some())
+    }
+
+    pub(super) fn has_comparable_vectors(&self) -> Result<bool> {
+        self.store.has_vectors_of(&self.embedder.fingerprint())
+    }
+
+    fn has_embedding_to_do(&self) -> Result<bool> {
+        Ok(!self.store.unembedded(1)?.is_empty() || !self.has_comparable_vectors()?)
+    }
+
+    /// The system releases the lock however the process ends.
+    fn claim_queue(&self) -> Result<Option<File>> {
+        let path = self.folder.join(LOCK_FILE);
+        let file = platform::open_private_file(&path).map_err(Error::at(&path))?;
+        Ok(file.try_lock().is_ok().then_some(file))
+    }
+
+    fn drain_queue(&self, threads: usize, progress: &mut dyn FnMut(usize, usize)) -> Result<()> {
+        self.embedder.encoder()?;
+        self.store.write(|| if self.has_comparable_vectors()? { Ok(()) } else { self.store.reset_vectors() })?;
+        let (total, mut done) = (self.store.unembedded_count()?, 0);
+        loop {
+            let batch = self.store.unembedded(BATCH)?;
+            if batch.is_empty() {
+                return Ok(());
+            }
+            progress(done, total.max(done));
+            self.embed(&batch, threads, usize::MAX)?;
+            done += batch.len();
+        }
+    }
+
+    /// It does nothing if the memories have more than `max_passages` between them.
+    pub(super) fn embed(&self, batch: &[Unembedded], threads: usize, max_passages: usize) -> Result<()> {
+        let view = self.store.view_of_all(None, None)?;
+        let texts_of =
+            |queued: &Unembedded| Ok(self.store.get(&view, queued.key)?.map(|stored| texts_to_embed(&stored.memory)));
+        let texts: Vec<Vec<String>> =
+            batch.iter().map(|queued| texts_of(queued).map(Option::unwrap_or_default)).collect::<Result<_>>()?;
+        if texts.iter().map(Vec::len).sum::<usize>() > max_passages {
+            return Ok(());
+        }
+        let mut vectors = self.embedder.passages(&texts.concat(), threads)?.into_iter();
+        let embedded: Vec<_> = batch
+            .iter()
+            .zip(&texts)
+            .map(|(queued, texts)| (*queued, vectors.by_ref().take(texts.len()).collect()))
+            .collect();
+        self.store.write(|| self.store.put_vectors(&self.embedder.fingerprint(), &embedded))
+    }
+
+    /// Embeds one memory that was just written. If that fails it is still stored, findable by words, and queued.
+    pub(super) fn try_to_embed(&self, id: &str) {
+        let attempt = || match self.store.key_of(id)? {
+            Some(key) => self.embed(&self.store.unembedded_among(key..=key)?, all_cores(), usize::MAX),
+            None => Ok(()),
+        };
+        let _left_to_the_worker = attempt();
+    }
+}

@@ -1,0 +1,126 @@
+//! The only code that puts steps in sequence. Front ends translate their input and call an [`Engine`].
+
+mod capture;
+mod embedding;
+mod explain;
+mod forget;
+mod health;
+mod import;
+mod notes;
+mod projects;
+mod recall;
+mod sessions;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use claude_mem_core::capture::redact::Redactor;
+use claude_mem_core::memory::{Memory, Scope};
+use claude_mem_core::recall::pool::Candidate;
+use claude_mem_core::settings::Settings;
+use jiff::{Timestamp, Unit};
+
+use crate::store::{Filter, Store};
+use crate::{Error, Result};
+pub use embedding::Embedder;
+pub use explain::{Explained, Explanation, Standing};
+pub use health::Stats;
+pub use import::{ImportEvent, ImportReport, Target};
+pub use notes::{Change, Note, Outcome, Remembered};
+pub use recall::Found;
+pub use sessions::{Beginning, Session};
+
+pub struct Options {
+    /// Where the store is, or will be made.
+    pub folder: PathBuf,
+    pub models: PathBuf,
+    pub settings: Settings,
+    /// How long to wait for another process's write.
+    pub patience: Duration,
+}
+
+impl Options {
+    /// With the usual place for models, and the patience of someone at a terminal.
+    pub fn new(folder: PathBuf, settings: Settings) -> Self {
+        let models = claude_mem_embed::default_folder().unwrap_or_else(|| folder.join("models"));
+        Self { folder, models, settings, patience: Duration::from_secs(30) }
+    }
+}
+
+pub struct Engine {
+    store: Store,
+    folder: PathBuf,
+    settings: Settings,
+    redactor: Redactor,
+    embedder: Embedder,
+}
+
+/// To the microsecond, as the store keeps times.
+fn now() -> Timestamp {
+    let now = Timestamp::now();
+    now.round(Unit::Microsecond).unwrap_or(now)
+}
+
+impl Engine {
+    pub fn open(options: Options) -> Result<Self> {
+        Ok(Self {
+            redactor: Redactor::new(&options.settings.redaction)?,
+            store: Store::open(&options.folder, options.patience)?,
+            folder: options.folder,
+            settings: options.settings,
+            embedder: Embedder::new(options.models),
+        })
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn embedder(&self) -> &Embedder {
+        &self.embedder
+    }
+
+    pub fn get(&self, scope: &Scope, id: &str) -> Result<Memory> {
+        Ok(self.find(scope, id)?.memory)
+    }
+
+    /// The newest first.
+    pub fn list(&self, scope: &Scope, filter: &Filter) -> Result<Vec<Memory>> {
+        Ok(self.store.list(&self.store.view(scope)?, filter)?.into_iter().map(|stored| stored.memory).collect())
+    }
+
+    /// Visits the scope's memories, archived ones too, in a stable order. With `everything`, those of every project,
+    /// and of every user and role unless the scope names one.
+    pub fn export<E: From<Error>>(
+        &self,
+        scope: &Scope,
+        everything: bool,
+        mut visit: impl FnMut(&Memory) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.store.read(|| {
+            let view = match everything {
+                true => self.store.view_of_all(scope.user.as_deref(), scope.role.as_deref())?,
+                false => self.store.view(scope)?,
+            };
+            self.store.for_each(&view, |stored| visit(&stored.memory))
+        })
+    }
+
+    fn find(&self, scope: &Scope, id: &str) -> Result<Candidate> {
+        if let Some(stored) = self.store.find(&self.store.view(scope)?, id)? {
+            return Ok(stored);
+        }
+        let elsewhere =
+            self.find_anywhere(scope, id)?.filter(|memory| memory.role.is_none() || memory.role == scope.role);
+        Err(match elsewhere.and_then(|memory| memory.project) {
+            Some(project) => Error::OtherProject { id: id.to_owned(), project },
+            None => Error::NoSuchMemory(id.to_owned()),
+        })
+    }
+
+    /// In any project or role of the scope's user. Another user's memory is never revealed to exist.
+    fn find_anywhere(&self, scope: &Scope, id: &str) -> Result<Option<Memory>> {
+        let stored = self.store.find(&self.store.view_of_all(scope.user.as_deref(), None)?, id)?;
+        Ok(stored.map(|stored| stored.memory).filter(|memory| memory.user == scope.user))
+    }
+}

@@ -1,0 +1,211 @@
+//! The read path: candidates from words and vectors, then rank, gate and pack.
+
+use std::collections::HashSet;
+
+use claude_mem_core::capture::prompt::is_small_talk;
+use claude_mem_core::memory::{Memory, Scope, Status};
+use claude_mem_core::recall::block::Block;
+use claude_mem_core::recall::brief::{self, Brief, Sources};
+use claude_mem_core::recall::duplicate;
+use claude_mem_core::recall::fitted::Fitted;
+use claude_mem_core::recall::gate::{Gate, Judgement};
+use claude_mem_core::recall::pack::{Verdict, pack};
+use claude_mem_core::recall::pool::{Candidate, Corpus, Key, Pool};
+use claude_mem_core::recall::query::{Query, essence};
+use claude_mem_core::recall::rank::{self, Ranked, Ranker};
+use jiff::ZonedDateTime;
+use jiff::tz::TimeZone;
+use serde::Serialize;
+
+use super::Engine;
+use crate::Result;
+use crate::store::{Filter, View};
+
+const BY_MEANING: usize = 200;
+const BY_WORDS: usize = 80;
+const BY_TIME: u32 = 60;
+const SAMPLE: usize = 192;
+/// The turns around this many of the best candidates become candidates too.
+const WITH_NEIGHBOURS: usize = 16;
+const NEIGHBOUR_REACH: i64 = 2;
+
+/// A result of a search.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Found {
+    /// What was found.
+    #[serde(flatten)]
+    pub memory: Memory,
+    /// Higher is better. Only the scores of one search can be compared.
+    pub score: f32,
+    /// The part of it that answers the query.
+    #[serde(skip)]
+    pub excerpt: String,
+}
+
+/// One recall, with the reasons for its result. `ranked`, `judgements` and `verdicts` run parallel.
+pub(super) struct Trace<'a> {
+    pub query: &'a Query,
+    pub pool: &'a Pool,
+    pub ranked: &'a [Ranked<'a>],
+    pub judgements: Vec<Judgement>,
+    pub verdicts: Vec<Verdict>,
+    pub block: Block,
+}
+
+impl Engine {
+    /// Ranked, not gated.
+    pub fn search(&self, scope: &Scope, text: &str, limit: usize) -> Result<Vec<Found>> {
+        let now = ZonedDateTime::now();
+        let (query, pool) = self.gather(scope, essence(text), limit, &now)?;
+        let ranker = Ranker::of(&query, &pool);
+        let found = |ranked: &Ranked| Found {
+            memory: ranked.candidate.memory.clone(),
+            score: ranked.score.total,
+            excerpt: ranker.excerpt(ranked.candidate).map(|passage| passage.text()).unwrap_or_default(),
+        };
+        Ok(self.order(&ranker, &pool, &now).iter().take(limit).map(found).collect())
+    }
+
+    /// What `prompt` would be given at the start of a conversation.
+    pub fn recall(&self, scope: &Scope, prompt: &str) -> Result<Block> {
+        self.trace(scope, prompt, None, |trace| Ok(trace.block))
+    }
+
+    /// What a new session would be given.
+    pub fn brief(&self, scope: &Scope, branch: Option<&str>) -> Result<Block> {
+        Ok(self.brief_for(scope, branch, None, &HashSet::new())?.block)
+    }
+
+    pub(super) fn brief_for(
+        &self,
+        scope: &Scope,
+        branch: Option<&str>,
+        session: Option<&str>,
+        seen: &HashSet<Key>,
+    ) -> Result<Brief> {
+        let view = self.store.view(scope)?;
+        let filter = Filter { kinds: brief::KINDS.to_vec(), statuses: vec![Status::Active], limit: None };
+        let stored = self.store.list(&view, &filter)?;
+        let in_context =
+            stored.iter().filter(|note| seen.contains(&note.key)).map(|note| note.memory.id.clone()).collect();
+        let notes: Vec<Memory> = stored.into_iter().map(|stored| stored.memory).collect();
+        // A conversation that is taken up again knows where it stopped.
+        let last = if seen.is_empty() { self.store.last_exchange(&view, session)? } else { None };
+        let sources = Sources {
+            notes: &notes,
+            last_exchange: last.as_ref().map(|last| &last.memory),
+            branch,
+            in_context: &in_context,
+        };
+        Ok(brief::compose(&sources, self.settings.brief.tokens.get(), &TimeZone::system()))
+    }
+
+    pub(super) fn trace<T>(
+        &self,
+        scope: &Scope,
+        prompt: &str,
+        session: Option<&str>,
+        finish: impl FnOnce(Trace) -> Result<T>,
+    ) -> Result<T> {
+        let now = ZonedDateTime::now();
+        let text = if is_small_talk(prompt) { String::new() } else { essence(prompt) };
+        let (query, pool) = self.gather(scope, text, 0, &now)?;
+        let ranker = Ranker::of(&query, &pool);
+        let ranked = self.order(&ranker, &pool, &now);
+
+        let context = session.map(|session| self.store.context(session)).transpose()?.unwrap_or_default();
+        let in_context: Vec<bool> = ranked.iter().map(|ranked| context.contains(&ranked.candidate.key)).collect();
+        let is_own_turn = |ranked: &Ranked| {
+            rank::place(ranked.candidate).is_some_and(|(conversation, _)| Some(conversation) == session)
+        };
+        let may_lead: Vec<bool> =
+            ranked.iter().zip(&in_context).map(|(ranked, seen)| !(*seen && is_own_turn(ranked))).collect();
+        let judgements =
+            Gate { fitted: Fitted::shipped(), query: &query, pool: &pool, ranked: &ranked }.judge(&may_lead);
+        let (block, verdicts) =
+            pack(&ranker, &ranked, &judgements, &in_context, self.settings.recall.tokens.get(), now.time_zone());
+        finish(Trace { query: &query, pool: &pool, ranked: &ranked, judgements, verdicts, block })
+    }
+
+    fn order<'a>(&self, ranker: &Ranker, pool: &'a Pool, now: &ZonedDateTime) -> Vec<Ranked<'a>> {
+        let mut ranked = ranker.rank(&pool.candidates, &self.settings.aging, now.timestamp());
+        duplicate::demote(&mut ranked);
+        ranked
+    }
+
+    /// `at_least` raises the number of candidates from each side.
+    fn gather(&self, scope: &Scope, text: String, at_least: usize, now: &ZonedDateTime) -> Result<(Query, Pool)> {
+        self.store.read(|| {
+            let view = self.store.view(scope)?;
+            let has_work = view.size() > 0 && !text.trim().is_empty();
+            let use_vectors = has_work && self.has_comparable_vectors()?;
+            let (embedder, mut pool) = (&self.embedder, Pool::default());
+            // The store's work on the words hides behind the encoder's, which takes longer.
+            let query = std::thread::scope(|threads| {
+                let embedding = use_vectors.then(|| threads.spawn(|| embedder.query(&text).ok()));
+                let query = Query::new(text.clone(), &self.settings.recall.synonyms, now);
+                if has_work {
+                    self.gather_by_words(&view, &query, at_least.max(BY_WORDS), &mut pool)?;
+                }
+                if use_vectors {
+                    pool.corpus.sample = self.store.sample(&view, SAMPLE)?;
+                }
+                pool.query_vector = embedding.and_then(|thread| thread.join().ok()).flatten();
+                Ok::<_, crate::Error>(query)
+            })?;
+
+            let ranker = Ranker::new(&query, &pool.corpus, pool.query_vector.as_ref());
+            if let Some(meaning) = ranker.meaning() {
+                self.add_candidates(
+                    &view,
+                    self.store.nearest(&view, meaning, at_least.max(BY_MEANING))?,
+                    &mut pool.candidates,
+                )?;
+                let mut neighbours = Vec::new();
+                for best in
+                    ranker.rank(&pool.candidates, &self.settings.aging, now.timestamp()).iter().take(WITH_NEIGHBOURS)
+                {
+                    neighbours.extend(self.store.neighbours(best.candidate, NEIGHBOUR_REACH)?);
+                }
+                self.add_candidates(&view, neighbours, &mut pool.candidates)?;
+            }
+            Ok((query, pool))
+        })
+    }
+
+    fn gather_by_words(&self, view: &View, query: &Query, limit: usize, pool: &mut Pool) -> Result<()> {
+        let hits = self.store.hits(view, &query.terms)?;
+        pool.corpus = Corpus { size: view.size(), mean_term_count: view.mean_term_count(), hits, ..Corpus::default() };
+        let mut keys = Ranker::new(query, &pool.corpus, None).best_by_words(limit);
+        // A date without a year means the latest such day on which something was said.
+        for period in &query.periods {
+            let said = self.store.said_in(view, *period, BY_TIME)?;
+            if !said.is_empty() || pool.corpus.period.is_none() {
+                pool.corpus.period = Some(*period);
+            }
+            if !said.is_empty() {
+                keys.extend(said);
+                break;
+            }
+        }
+        self.add_candidates(view, keys, &mut pool.candidates)
+    }
+
+    fn add_candidates(&self, view: &View, mut keys: Vec<Key>, candidates: &mut Vec<Candidate>) -> Result<()> {
+        let mut known: HashSet<Key> = candidates.iter().map(|candidate| candidate.key).collect();
+        keys.retain(|key| known.insert(*key));
+        keys.sort_unstable();
+        for mut candidate in self.load(view, keys)? {
+            candidate.vectors = self.store.vectors(candidate.key)?;
+            candidates.push(candidate);
+        }
+        Ok(())
+    }
+
+    /// Those that are in view and not archived, without their vectors.
+    pub(super) fn load(&self, view: &View, keys: Vec<Key>) -> Result<Vec<Candidate>> {
+        let stored = keys.into_iter().filter_map(|key| self.store.get(view, key).transpose());
+        stored.filter(|stored| !stored.as_ref().is_ok_and(|stored| stored.memory.status == Status::Archived)).collect()
+    }
+}

@@ -1,0 +1,63 @@
+use std::io;
+use std::path::{Path, PathBuf};
+
+use claude_mem_core::capture::redact::BadPattern;
+use rusqlite::ErrorCode;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Each message names the cause and a next step.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the store is locked by another process; try again in a moment")]
+    Busy,
+    #[error(
+        "the store is damaged, or is not one of ours ({0}); it was left as it is. Restore it from a backup, or move it \
+         aside to start anew; `claude-mem doctor` shows where it is"
+    )]
+    Damaged(rusqlite::Error),
+    #[error("the store cannot be written ({0}); check the free space and the permissions of its folder")]
+    Unwritable(rusqlite::Error),
+    #[error("the store failed ({0}); run `claude-mem doctor`")]
+    Store(rusqlite::Error),
+    #[error("the store has format {found}, but this claude-mem knows formats up to {known}; upgrade claude-mem")]
+    NewerFormat { found: usize, known: usize },
+    #[error("cannot use {path}: {cause}; check the path and its permissions")]
+    Io { path: PathBuf, cause: io::Error },
+    #[error(transparent)]
+    Model(#[from] claude_mem_embed::Error),
+    #[error("{0}; mend it in redaction.patterns")]
+    Pattern(#[from] BadPattern),
+    #[error("no memory here has the id {0}; `claude-mem list` shows the ids")]
+    NoSuchMemory(String),
+    #[error("memory {id} belongs to the project {project}; add --project with that name")]
+    OtherProject { id: String, project: String },
+    #[error("the text holds a secret and redaction.mode is \"skip\", so nothing was stored; leave the secret out")]
+    HoldsSecret,
+    #[error(
+        "the change is stored, but another process is reading the store, so the old text stays in its log file until \
+         that process ends"
+    )]
+    NotYetErased,
+    /// The caller's input cannot be used as it is.
+    #[error("{0}")]
+    Invalid(String),
+}
+
+impl Error {
+    pub fn at(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |cause| Self::Io { path: path.to_owned(), cause }
+    }
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(cause: rusqlite::Error) -> Self {
+        use ErrorCode::*;
+        match cause.sqlite_error_code() {
+            Some(DatabaseBusy | DatabaseLocked) => Self::Busy,
+            Some(DatabaseCorrupt | NotADatabase) => Self::Damaged(cause),
+            Some(ReadOnly | DiskFull | CannotOpen | PermissionDenied | SystemIoFailure) => Self::Unwritable(cause),
+            _ => Self::Store(cause),
+        }
+    }
+}

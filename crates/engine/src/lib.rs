@@ -1,0 +1,16 @@
+//! The steps of claude-mem, and all of its I/O but the terminal's: the store, transcripts, imports and projects.
+
+mod engine;
+mod error;
+pub mod import;
+pub mod json;
+mod lines;
+pub mod platform;
+pub mod project;
+pub mod settings_file;
+mod store;
+mod transcript;
+
+pub use engine::*;
+pub use error::{Error, Result};
+pub use store::{Counts, Filter, LogEntry, LoggedEvent, STORE_FILE};

@@ -1,0 +1,70 @@
+//! Everything that differs between operating systems.
+
+use std::fs::{self, DirBuilder, File, OpenOptions};
+use std::io;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::UNIX_EPOCH;
+
+/// Creates the folder and its parents, for the owner alone.
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
+/// Opens the file for writing without emptying it. If it is new, it is for the owner alone.
+pub fn open_private_file(path: &Path) -> io::Result<File> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create(true).truncate(false).open(path)
+}
+
+/// Stays the same when a folder is renamed, and differs for a new folder at the same path.
+pub fn file_mark(path: &Path) -> Option<String> {
+    let metadata = fs::metadata(path).ok()?;
+    let born = metadata.created().ok()?.duration_since(UNIX_EPOCH).ok()?.as_nanos();
+    #[cfg(unix)]
+    let number = std::os::unix::fs::MetadataExt::ino(&metadata);
+    #[cfg(not(unix))]
+    let number = 0;
+    Some(format!("{number}@{born}"))
+}
+
+/// SQLite's write-ahead log needs memory that is shared between processes, which these cannot give.
+pub fn is_on_network(path: &Path) -> bool {
+    #[cfg(target_os = "linux")]
+    {
+        // NFS, SMB, CIFS, SMB2, 9P, Ceph, AFS and FUSE.
+        const REMOTE: [u32; 8] =
+            [0x6969, 0x517b, 0xff53_4d42, 0xfe53_4d42, 0x0102_1997, 0x00c3_6400, 0x5346_414f, 0x6573_5546];
+        rustix::fs::statfs(path).is_ok_and(|found| REMOTE.contains(&(found.f_type as u32)))
+    }
+    #[cfg(target_os = "macos")]
+    {
+        const MNT_LOCAL: u32 = 0x1000;
+        rustix::fs::statfs(path).is_ok_and(|found| found.f_flags & MNT_LOCAL == 0)
+    }
+    #[cfg(not(any(target_os = "linux", target_os = "macos")))]
+    fs::canonicalize(path).is_ok_and(|path| path.to_string_lossy().starts_with(r"\\?\UNC\"))
+}
+
+/// Starts a process that outlives this one, holds none of its pipes and opens no window.
+pub fn spawn_detached(command: &mut Command) -> io::Result<()> {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    #[cfg(windows)]
+    {
+        const NO_WINDOW_OWN_GROUP_IDLE: u32 = 0x0800_0000 | 0x0200 | 0x0040;
+        std::os::windows::process::CommandExt::creation_flags(command, NO_WINDOW_OWN_GROUP_IDLE);
+    }
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(drop)
+}
+
+/// Lets every other program go first. On Windows, [`spawn_detached`] has seen to that.
+pub fn lower_priority() {
+    #[cfg(unix)]
+    let _best_effort = rustix::process::nice(19);
+}

@@ -1,0 +1,71 @@
+//! Works out which project a folder belongs to. It reads git's own files, and no setting of a repository.
+
+mod remote;
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use claude_mem_core::id;
+
+use crate::platform;
+
+/// A folder, with the marks by which it is known again.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Place {
+    /// Of the main checkout, for a worktree or a subfolder.
+    pub path: String,
+    /// The normalised remote, or else the path.
+    pub name: String,
+    /// Survives a rename and a change of remote.
+    pub file_mark: Option<String>,
+    /// Survives a move to another disk. Copies share it.
+    pub history_mark: Option<String>,
+}
+
+impl Place {
+    pub fn is_named_by_path(&self) -> bool {
+        self.name == self.path
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Checkout {
+    pub place: Place,
+    pub branch: Option<String>,
+}
+
+/// `folder` need not exist any more: old transcripts name deleted worktrees.
+pub fn locate(folder: &Path) -> Checkout {
+    let existing = folder.ancestors().find_map(|ancestor| dunce::canonicalize(ancestor).ok());
+    let repository = existing.and_then(|existing| gix_discover::upwards(&existing).ok());
+    let Some((git_folder, _)) = repository.map(|(found, _)| found.into_repository_and_work_tree_directories()) else {
+        let folder = real(folder);
+        let path = folder.to_string_lossy().into_owned();
+        let place = Place { name: path.clone(), path, file_mark: platform::file_mark(&folder), history_mark: None };
+        return Checkout { place, branch: None };
+    };
+
+    let common = gix_discover::path::from_plain_file(&git_folder.join("commondir")).and_then(Result::ok);
+    let common = real(&git_folder.join(common.unwrap_or_default()));
+    let root = gix_discover::path::without_dot_git_dir(common.clone());
+    let path = root.to_string_lossy().into_owned();
+    let place = Place {
+        name: remote::name(&common, &root).unwrap_or_else(|| path.clone()),
+        path,
+        file_mark: platform::file_mark(&common),
+        history_mark: first_line(&common.join("logs").join("HEAD")).map(|first_commit| id::derive(&[&first_commit])),
+    };
+    let head = fs::read_to_string(git_folder.join("HEAD")).unwrap_or_default();
+    // A repository that keeps its refs in a table has this stand-in for a branch.
+    let branch = head.trim().strip_prefix("ref: refs/heads/").filter(|branch| *branch != ".invalid");
+    Checkout { place, branch: branch.map(str::to_owned) }
+}
+
+fn real(path: &Path) -> PathBuf {
+    dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned())
+}
+
+fn first_line(path: &Path) -> Option<String> {
+    BufReader::new(File::open(path).ok()?.take(4096)).lines().next()?.ok()
+}

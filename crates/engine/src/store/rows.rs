@@ -1,0 +1,53 @@
+//! Between a row of `memories` and a [`Memory`].
+
+use std::error::Error;
+use std::str::FromStr;
+
+use claude_mem_core::memory::Scope;
+use claude_mem_core::recall::pool::Candidate;
+use jiff::Timestamp;
+use rusqlite::Row;
+use rusqlite::types::Type;
+
+use super::shelves::Shelf;
+
+/// Selects what [`candidate`] reads.
+pub const SELECT: &str = "SELECT key, id, kind, content, source, created_at, updated_at, status, confidence, importance, \
+    tags, paths, ref, conversation, speaker, topic, branch, replaced_by, position, term_count FROM memories";
+
+/// Without its vectors.
+pub fn candidate(row: &Row, shelf: &Shelf) -> rusqlite::Result<Candidate> {
+    let owner = Scope { project: String::new(), user: shelf.user.clone(), role: shelf.role.clone() };
+    let mut memory = owner.memory(row.get(1)?, parsed(row, 2)?, row.get(3)?, row.get_ref(4)?.as_str()?, time(row, 5)?);
+    memory.project.clone_from(&shelf.project);
+    memory.updated_at = time(row, 6)?;
+    memory.status = parsed(row, 7)?;
+    memory.confidence = parsed(row, 8)?;
+    memory.importance = row.get(9)?;
+    memory.tags = list(row, 10)?;
+    memory.paths = list(row, 11)?;
+    memory.reference = row.get(12)?;
+    memory.conversation = row.get(13)?;
+    memory.speaker = row.get(14)?;
+    memory.topic = row.get(15)?;
+    memory.branch = row.get(16)?;
+    memory.replaced_by = row.get(17)?;
+    let term_count = row.get::<_, u32>(19)? as usize;
+    Ok(Candidate { key: row.get(0)?, memory, position: row.get(18)?, term_count, vectors: Vec::new() })
+}
+
+pub fn time(row: &Row, column: usize) -> rusqlite::Result<Timestamp> {
+    Timestamp::from_microsecond(row.get(column)?).map_err(unreadable(column))
+}
+
+pub fn list(row: &Row, column: usize) -> rusqlite::Result<Vec<String>> {
+    serde_json::from_str(row.get_ref(column)?.as_str()?).map_err(unreadable(column))
+}
+
+pub fn parsed<T: FromStr<Err: Error + Send + Sync + 'static>>(row: &Row, column: usize) -> rusqlite::Result<T> {
+    row.get_ref(column)?.as_str()?.parse().map_err(unreadable(column))
+}
+
+fn unreadable<E: Error + Send + Sync + 'static>(column: usize) -> impl Fn(E) -> rusqlite::Error {
+    move |cause| rusqlite::Error::FromSqlConversionFailure(column, Type::Text, Box::new(cause))
+}

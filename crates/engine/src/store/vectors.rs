@@ -1,0 +1,150 @@
+//! The vectors, their sketches, and the queue of memories that wait for theirs.
+
+use std::collections::BTreeSet;
+
+use claude_mem_core::recall::pool::Key;
+use claude_mem_core::recall::rank::Meaning;
+use claude_mem_core::vector::{self, Vector};
+use claude_mem_embed::DIMENSION;
+use jiff::Timestamp;
+use rusqlite::{Row, params};
+
+use super::shelves::View;
+use super::sketch::{self, SLOT_BITS, Scan};
+use super::{Store, first_column};
+use crate::Result;
+
+/// A place in the queue.
+#[derive(Debug, Clone, Copy)]
+pub struct Unembedded {
+    ticket: i64,
+    pub key: Key,
+}
+
+impl Unembedded {
+    fn from_row(row: &Row) -> rusqlite::Result<Self> {
+        Ok(Self { ticket: row.get(0)?, key: row.get(1)? })
+    }
+}
+
+fn vectors_in(row: &Row) -> rusqlite::Result<Vec<Vector>> {
+    Ok(vector::from_bytes(row.get_ref(0)?.as_blob()?, DIMENSION))
+}
+
+impl Store {
+    /// Whether the stored vectors, if there are any, may be compared with those of the model `fingerprint`.
+    pub fn has_vectors_of(&self, fingerprint: &str) -> Result<bool> {
+        Ok(self.one("SELECT fingerprint = ? FROM vector_model", [fingerprint], first_column)?.unwrap_or(true))
+    }
+
+    /// Drops every vector and queues every memory.
+    pub fn reset_vectors(&self) -> Result<()> {
+        Ok(self.connection.execute_batch(
+            "DELETE FROM vectors; DELETE FROM sketches; DELETE FROM vector_model; DELETE FROM unembedded;
+             INSERT INTO unembedded (key, created_at) SELECT key, created_at FROM memories WHERE status != 'archived'",
+        )?)
+    }
+
+    pub(super) fn queue_for_embedding(&self, key: Key, created_at: Timestamp) -> Result<()> {
+        self.run(
+            "INSERT OR REPLACE INTO unembedded (key, created_at) VALUES (?, ?)",
+            [key, created_at.as_microsecond()],
+        )
+        .map(drop)
+    }
+
+    pub(super) fn remove_vectors(&self, key: Key) -> Result<()> {
+        self.run("DELETE FROM unembedded WHERE key = ?", [key])?;
+        if self.run("DELETE FROM vectors WHERE key = ?", [key])? > 0 {
+            self.rebuild_sketch(key >> SLOT_BITS)?;
+        }
+        Ok(())
+    }
+
+    /// The newest first, because those are the likeliest to be asked about.
+    pub fn unembedded(&self, limit: usize) -> Result<Vec<Unembedded>> {
+        self.all(
+            "SELECT ticket, key FROM unembedded ORDER BY created_at DESC LIMIT ?",
+            [limit as i64],
+            Unembedded::from_row,
+        )
+    }
+
+    pub fn unembedded_among(&self, keys: std::ops::RangeInclusive<Key>) -> Result<Vec<Unembedded>> {
+        self.all(
+            "SELECT ticket, key FROM unembedded WHERE key BETWEEN ? AND ?",
+            keys.into_inner(),
+            Unembedded::from_row,
+        )
+    }
+
+    pub fn unembedded_count(&self) -> Result<usize> {
+        Ok(self.one("SELECT count(*) FROM unembedded", [], first_column::<i64>)?.unwrap_or(0) as usize)
+    }
+
+    /// A memory that has changed or gone since it was taken from the queue is passed over.
+    pub fn put_vectors(&self, fingerprint: &str, embedded: &[(Unembedded, Vec<Vector>)]) -> Result<()> {
+        if !self.has_vectors_of(fingerprint)? {
+            return self.reset_vectors();
+        }
+        self.run("INSERT INTO vector_model SELECT ? WHERE NOT EXISTS (SELECT 1 FROM vector_model)", [fingerprint])?;
+        let mut blocks = BTreeSet::new();
+        for (queued, vectors) in embedded {
+            if self.run("DELETE FROM unembedded WHERE ticket = ?", [queued.ticket])? > 0 && !vectors.is_empty() {
+                let data: Vec<u8> = vectors.iter().flat_map(|vector| vector::to_bytes(vector)).collect();
+                self.run("INSERT OR REPLACE INTO vectors (key, data) VALUES (?, ?)", params![queued.key, data])?;
+                blocks.insert(queued.key >> SLOT_BITS);
+            }
+        }
+        blocks.into_iter().try_for_each(|block| self.rebuild_sketch(block))
+    }
+
+    fn rebuild_sketch(&self, block: i64) -> Result<()> {
+        let keys = [block << SLOT_BITS, ((block + 1) << SLOT_BITS) - 1];
+        let rows = self.all("SELECT data, key FROM vectors WHERE key BETWEEN ? AND ?", keys, |row| {
+            Ok((row.get(1)?, vectors_in(row)?))
+        })?;
+        let members: Vec<(Key, Vector)> =
+            rows.into_iter().flat_map(|(key, vectors)| vectors.into_iter().map(move |one| (key, one))).collect();
+        match members.is_empty() {
+            true => self.run("DELETE FROM sketches WHERE block = ?", [block]),
+            false => self.run(
+                "INSERT OR REPLACE INTO sketches (block, data) VALUES (?, ?)",
+                params![block, sketch::build(&members)],
+            ),
+        }
+        .map(drop)
+    }
+
+    pub fn vectors(&self, key: Key) -> Result<Vec<Vector>> {
+        Ok(self.one("SELECT data FROM vectors WHERE key = ?", [key], vectors_in)?.unwrap_or_default())
+    }
+
+    /// The vectors of about `size` evenly spaced memories.
+    pub fn sample(&self, view: &View, size: usize) -> Result<Vec<Vector>> {
+        let step = (view.shelves.iter().map(|shelf| shelf.keys_used).sum::<i64>() / size as i64).max(1);
+        let mut sample = Vec::new();
+        for shelf in &view.shelves {
+            // Speakers take turns, so an even step alone could see only one of them.
+            for (key, turn) in shelf.keys().step_by(step as usize).zip(0..) {
+                let vectors = self.vectors(key + turn % step.min(2))?;
+                let chosen = turn as usize % vectors.len().max(1);
+                sample.extend(vectors.into_iter().nth(chosen));
+            }
+        }
+        Ok(sample)
+    }
+
+    /// The keys of about `limit` passages that seem nearest to the query, in no order.
+    pub fn nearest(&self, view: &View, meaning: &Meaning, limit: usize) -> Result<Vec<Key>> {
+        let mut scan = Scan::new(meaning, limit);
+        for shelf in &view.shelves {
+            let blocks = [shelf.keys().start() >> SLOT_BITS, shelf.keys().end() >> SLOT_BITS];
+            self.all("SELECT block, data FROM sketches WHERE block BETWEEN ? AND ?", blocks, |row| {
+                scan.add(row.get(0)?, row.get_ref(1)?.as_blob()?);
+                Ok(())
+            })?;
+        }
+        Ok(scan.finish())
+    }
+}

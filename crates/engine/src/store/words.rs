@@ -1,0 +1,104 @@
+//! The word index. FTS5 only says which memories hold a term; the scores are computed by the shared ranking.
+
+use claude_mem_core::recall::pool::{Hits, Key};
+use claude_mem_core::recall::query::Term;
+use rusqlite::params;
+
+use super::shelves::{View, shelf_of};
+use super::{Store, first_column};
+use crate::Result;
+
+/// Enough of a term's newest occurrences to tell how common it is.
+const GLANCE: usize = 64;
+/// How many more occurrences a query may read, the rarest terms' first. A term that misses out is so common that it
+/// says little, and it still counts for the newest memories.
+const READING_BUDGET: usize = 24_000;
+
+/// The newest occurrences of one expression.
+struct Occurrences {
+    expression: String,
+    keys: Vec<Key>,
+    estimate: usize,
+}
+
+impl Store {
+    pub(super) fn add_words(&self, key: Key, terms: &[String]) -> Result<()> {
+        self.run("INSERT INTO words (rowid, terms) VALUES (?, ?)", params![key, terms.join(" ")])?;
+        self.count_words(key, 1, terms.len() as i64)
+    }
+
+    /// `terms` must be those that were added.
+    pub(super) fn remove_words(&self, key: Key, terms: &[String]) -> Result<()> {
+        self.run("INSERT INTO words (words, rowid, terms) VALUES ('delete', ?, ?)", params![key, terms.join(" ")])?;
+        self.count_words(key, -1, -(terms.len() as i64))
+    }
+
+    fn count_words(&self, key: Key, memories: i64, terms: i64) -> Result<()> {
+        let sql = "UPDATE shelves SET indexed_memories = indexed_memories + ?, indexed_terms = indexed_terms + ? WHERE id = ?";
+        self.run(sql, [memories, terms, shelf_of(key)]).map(drop)
+    }
+
+    /// The memories that hold every one of `terms`, of which there must be some.
+    pub fn holding_all(&self, view: &View, terms: &[String]) -> Result<Vec<Key>> {
+        Ok(self.occurrences(view, all_of(terms), READING_BUDGET)?.keys)
+    }
+
+    /// One for each of `terms`.
+    pub fn hits(&self, view: &View, terms: &[Term]) -> Result<Vec<Hits>> {
+        let mut found: Vec<Occurrences> = Vec::new();
+        let mut glance = |expression: String| -> Result<usize> {
+            if let Some(at) = found.iter().position(|known| known.expression == expression) {
+                return Ok(at);
+            }
+            found.push(self.occurrences(view, expression, GLANCE)?);
+            Ok(found.len() - 1)
+        };
+        let mut places = Vec::new();
+        for term in terms {
+            let phrases = term.synonyms.iter().map(|phrase| all_of(phrase));
+            places.push((glance(quoted(&term.text))?, glance(phrases.collect::<Vec<_>>().join(" OR "))?));
+        }
+
+        let mut unfinished: Vec<&mut Occurrences> =
+            found.iter_mut().filter(|found| found.estimate > found.keys.len()).collect();
+        unfinished.sort_by_key(|found| found.estimate);
+        let mut budget = READING_BUDGET;
+        for found in unfinished {
+            if budget > GLANCE {
+                *found = self.occurrences(view, std::mem::take(&mut found.expression), budget)?;
+                budget = budget.saturating_sub(found.keys.len());
+            }
+        }
+        let hits = |(exact, synonyms): (usize, usize)| Hits {
+            // Otherwise a word would count as rare merely because the store says it in the other language.
+            frequency: found[exact].estimate.max(found[synonyms].estimate),
+            exact: found[exact].keys.clone(),
+            by_synonym: found[synonyms].keys.clone(),
+        };
+        Ok(places.into_iter().map(hits).collect())
+    }
+
+    fn occurrences(&self, view: &View, expression: String, limit: usize) -> Result<Occurrences> {
+        let sql = "SELECT rowid FROM words WHERE words MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?";
+        let (mut keys, mut estimate) = (Vec::new(), 0);
+        for shelf in view.shelves.iter().filter(|shelf| shelf.indexed_memories > 0 && !expression.is_empty()) {
+            let (first, last) = shelf.keys().into_inner();
+            let newest: Vec<Key> = self.all(sql, params![expression, first, last, limit as i64], first_column)?;
+            estimate += match newest.last().filter(|_| newest.len() == limit) {
+                Some(oldest) => (limit * shelf.keys_used as usize / (last - oldest + 1) as usize).max(limit + 1),
+                None => newest.len(),
+            };
+            keys.extend(newest.into_iter().rev());
+        }
+        Ok(Occurrences { expression, keys, estimate })
+    }
+}
+
+fn all_of(terms: &[String]) -> String {
+    format!("({})", terms.iter().map(|term| quoted(term)).collect::<Vec<_>>().join(" AND "))
+}
+
+/// In quotes nothing is an operator.
+fn quoted(term: &str) -> String {
+    format!("\"{}\"", term.replace('"', "\"\""))
+}
