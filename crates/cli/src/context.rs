@@ -1,0 +1,77 @@
+//! Resolves flags, environment and folder, once, into an open engine and a scope.
+
+use std::path::Path;
+
+use anyhow::{Context as _, Result};
+use claude_mem_core::memory::Scope;
+use claude_mem_engine::{Engine, Options, STORE_FILE, project};
+
+use crate::args::Common;
+use crate::home::Home;
+use crate::{output, worker};
+
+pub struct Context {
+    pub engine: Engine,
+    pub scope: Scope,
+    pub branch: Option<String>,
+    /// The name of the folder's project, or the name that the user gave, before links and aliases.
+    pub own_name: String,
+    pub is_project_chosen: bool,
+}
+
+impl Context {
+    pub fn here(common: &Common) -> Result<Self> {
+        let home = Home::locate()?;
+        Self::open(common, &home, home.options()?, &current_folder()?)
+    }
+
+    pub fn open(common: &Common, home: &Home, options: Options, folder: &Path) -> Result<Self> {
+        let is_new = !home.data.join(STORE_FILE).exists();
+        let engine = Engine::open(options)?;
+        if is_new && home.is_temporary() {
+            output::warning(format!(
+                "the new store in {} is in a temporary folder, which the system may empty",
+                home.data.display()
+            ));
+        }
+        let (checkout, chosen) = (project::locate(folder), given(&common.project));
+        let project = match &chosen {
+            Some(name) => engine.project_named(name)?,
+            None => engine.project_at(&checkout.place)?,
+        };
+        let scope = Scope { project, user: common.user.clone(), role: given(&common.role) };
+        let is_project_chosen = chosen.is_some();
+        Ok(Self {
+            engine,
+            scope,
+            branch: checkout.branch,
+            own_name: chosen.unwrap_or(checkout.place.name),
+            is_project_chosen,
+        })
+    }
+
+    /// Says so if recall has only words to go by, and sees to it that missing vectors follow.
+    pub fn mind_vectors(&self) -> Result<()> {
+        match (self.engine.embedder().encoder(), self.engine.awaiting_vectors()?) {
+            (Err(error), _) => output::warning(format!("matching on words alone, because {error}")),
+            (Ok(_), 0) => {}
+            (Ok(_), waiting) => {
+                output::warning(format!(
+                    "{} can be found by words alone until the background work ends",
+                    output::memories(waiting)
+                ));
+                worker::start_if_needed(&self.engine)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+pub fn current_folder() -> Result<std::path::PathBuf> {
+    std::env::current_dir().context("the current folder is gone; change to one that exists")
+}
+
+/// An empty variable counts as unset.
+fn given(value: &Option<String>) -> Option<String> {
+    value.as_deref().map(str::trim).filter(|value| !value.is_empty()).map(str::to_owned)
+}

@@ -1,0 +1,41 @@
+//! The `claude-mem` command. It owns the terminal, the environment and the home folder, and leaves the rest to the
+//! engine.
+
+mod args;
+mod context;
+mod files;
+mod home;
+mod hook;
+mod output;
+mod setup;
+mod trouble;
+mod verbs;
+mod worker;
+
+use std::io;
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    let cli = match args::parse() {
+        Ok(cli) => cli,
+        // A usage error exits with 2, which makes Claude Code block the prompt.
+        Err(error) if error.use_stderr() && args::is_hook_call() => {
+            hook::run(None);
+            return ExitCode::SUCCESS;
+        }
+        Err(error) => error.exit(),
+    };
+    match cli.verb.run(cli.common) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            output::error(format!("{error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// As in `claude-mem list | head`: the reader has all that it wants.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}

@@ -1,0 +1,38 @@
+use anyhow::{Result, ensure};
+use serde_json::json;
+
+use crate::args::Common;
+use crate::context::Context;
+use crate::output;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// As `list` and `search` show them
+    #[arg(value_name = "ID", required_unless_present = "about", conflicts_with = "about")]
+    ids: Vec<String>,
+    /// Every memory that holds all the content words of this text
+    #[arg(long, value_name = "TEXT")]
+    about: Option<String>,
+    /// Do not ask first
+    #[arg(long, short)]
+    yes: bool,
+}
+
+pub fn run(args: Args, common: &Common) -> Result<()> {
+    let context = Context::here(common)?;
+    let mut ids = args.ids;
+    if let Some(subject) = &args.about {
+        let matches = context.engine.about(&context.scope, subject)?;
+        if !matches.is_empty() && !args.yes {
+            output::note(output::rows(&matches).trim_end());
+            let is_confirmed = output::confirm(&format!("Erase {} for good?", output::memories(matches.len())), false)?;
+            ensure!(is_confirmed, "nothing was erased; add --yes to erase what is listed above");
+        }
+        ids = matches.into_iter().map(|memory| memory.id).collect();
+    }
+    let forgotten = context.engine.forget(&context.scope, &ids)?;
+    common.print(json!({"forgotten": forgotten}), || match forgotten.len() {
+        0 => "No memory holds all of those words. `claude-mem search` finds similar ones.".to_owned(),
+        count => format!("Erased {}. Claude Code's own transcripts are not ours to erase.", output::memories(count)),
+    })
+}

@@ -1,0 +1,116 @@
+//! A file for each verb, or for a few that share their arguments.
+
+mod config;
+mod doctor;
+mod edit;
+mod export;
+mod forget;
+mod import;
+mod list;
+mod log;
+mod pause;
+mod project;
+mod recall;
+mod reindex;
+mod remember;
+mod search;
+mod setup;
+mod show;
+mod stats;
+mod uninstall;
+mod why;
+
+use anyhow::Result;
+use clap::Subcommand;
+
+use crate::args::Common;
+use crate::{hook, worker};
+
+#[derive(Subcommand)]
+pub enum Verb {
+    /// Fetch the model, wire up Claude Code and import past conversations
+    Setup(setup::Args),
+    /// Take our hooks out of Claude Code; the memories stay
+    Uninstall,
+    /// Store a note
+    Remember(remember::Args),
+    /// Show what a prompt would be given
+    Recall(recall::Args),
+    /// Show what a new session would be given
+    Brief,
+    /// Find memories by meaning and by words
+    Search(search::Args),
+    /// Explain why a memory is or is not recalled
+    Why(why::Args),
+    /// Show what was injected for which prompt, and at what cost
+    Log(log::Args),
+    /// List the project's memories, newest first
+    List(list::Args),
+    /// Show one memory in full
+    Show(show::Args),
+    /// Change a memory
+    Edit(edit::Args),
+    /// Take a memory out of recall, but keep it
+    Archive(show::Args),
+    /// Bring an archived memory back
+    Restore(show::Args),
+    /// Erase memories for good
+    Forget(forget::Args),
+    /// Read in JSON Lines or Claude Code transcripts
+    Import(import::Args),
+    /// Write out memories as JSON Lines
+    Export(export::Args),
+    /// Show this folder's project, or link it to another
+    Project(project::Args),
+    /// Stop recording
+    Pause(pause::Args),
+    /// Record again
+    Resume(pause::Args),
+    /// Show or change settings
+    Config(config::Args),
+    /// Rebuild the word index and the vectors from the text
+    Reindex,
+    /// Count what is stored
+    Stats,
+    /// Check every part, and say how to mend what is broken
+    Doctor,
+    /// Handle one Claude Code event from stdin
+    Hook,
+    #[command(name = worker::VERB, hide = true)]
+    Worker,
+}
+
+impl Verb {
+    pub fn run(self, common: Common) -> Result<()> {
+        match self {
+            Self::Setup(args) => setup::run(args, &common),
+            Self::Uninstall => uninstall::run(&common),
+            Self::Remember(args) => remember::run(args, &common),
+            Self::Recall(args) => recall::run(args, &common),
+            Self::Brief => recall::brief(&common),
+            Self::Search(args) => search::run(args, &common),
+            Self::Why(args) => why::run(args, &common),
+            Self::Log(args) => log::run(args, &common),
+            Self::List(args) => list::run(args, &common),
+            Self::Show(args) => show::run(args, &common),
+            Self::Edit(args) => edit::run(args, &common),
+            Self::Archive(args) => edit::archive(&args.id, &common),
+            Self::Restore(args) => edit::restore(&args.id, &common),
+            Self::Forget(args) => forget::run(args, &common),
+            Self::Import(args) => import::run(args, &common),
+            Self::Export(args) => export::run(args, &common),
+            Self::Project(args) => project::run(args, &common),
+            Self::Pause(args) => pause::pause(args, &common),
+            Self::Resume(args) => pause::resume(args, &common),
+            Self::Config(args) => config::run(args, &common),
+            Self::Reindex => reindex::run(&common),
+            Self::Stats => stats::run(&common),
+            Self::Doctor => doctor::run(&common),
+            Self::Worker => worker::run(),
+            Self::Hook => {
+                hook::run(Some(common));
+                Ok(())
+            }
+        }
+    }
+}

@@ -1,0 +1,125 @@
+use anyhow::{Result, bail};
+use std::path::PathBuf;
+
+use claude_mem_embed::{Progress, Source};
+use claude_mem_engine::Target;
+use claude_mem_engine::import::files_in;
+use serde::Serialize;
+
+use super::import;
+use super::reindex::embed_with_progress;
+use crate::args::Common;
+use crate::context::Context;
+use crate::home::{self, HOME_VARIABLE, Home};
+use crate::output::{self, GOOD};
+use crate::setup::{ClaudeSettings, own_program};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Ask nothing, and import past conversations
+    #[arg(long, short)]
+    yes: bool,
+    /// Leave past conversations out
+    #[arg(long)]
+    no_import: bool,
+    /// Only fetch the model
+    #[arg(long)]
+    model_only: bool,
+    /// Take the model from a folder that holds model.safetensors and tokenizer.json
+    #[arg(long, value_name = "FOLDER")]
+    model_from: Option<PathBuf>,
+}
+
+#[derive(Default, Serialize)]
+struct Done {
+    model: bool,
+    hooks: bool,
+    imported: usize,
+}
+
+/// A step that fails does not hold up the others: memory works without the model, and the model without the hooks.
+pub fn run(args: Args, common: &Common) -> Result<()> {
+    let (home, mut done, mut failures) = (Home::locate()?, Done::default(), Vec::new());
+    let mut attempt = |step: Result<bool>| step.map_err(|error| failures.push(format!("{error:#}"))).unwrap_or(false);
+    done.model = attempt(fetch_model(&home, args.model_from.clone()).map(|()| true));
+    if !args.model_only {
+        done.hooks = attempt(wire_hooks());
+        attempt(prepare_store(&args, common).map(|added| done.imported = added).map(|()| true));
+    }
+    if !failures.is_empty() {
+        bail!("{}", failures.join("\nand: "));
+    }
+    common.print(&done, || match (args.model_only, done.hooks) {
+        (true, _) => "The model is ready.".to_owned(),
+        (_, true) => "Ready. New Claude Code sessions are recorded and remembered.".to_owned(),
+        (_, false) => "Ready for the command line. Try `claude-mem remember TEXT`.".to_owned(),
+    })
+}
+
+fn step_done(what: String) {
+    output::note(format!("{GOOD}✓{GOOD:#} {}", what.trim_end()));
+}
+
+fn fetch_model(home: &Home, folder: Option<PathBuf>) -> Result<()> {
+    let mut bar = None;
+    claude_mem_embed::install(&home.models(), &folder.map_or_else(Source::hub, Source::Folder), &mut |progress| {
+        match progress {
+            Progress::Fetching { bytes, total } => {
+                let start = || {
+                    output::note(format!(
+                        "Fetching {} ({} MB). It resumes if it is interrupted.",
+                        claude_mem_embed::NAME,
+                        total / 1_000_000
+                    ));
+                    output::progress_bar("Fetching", "{decimal_bytes}/{decimal_total_bytes}", total as usize)
+                };
+                bar.get_or_insert_with(start).set_position(bytes);
+            }
+            Progress::Preparing => bar = None,
+        }
+    })?;
+    step_done(format!("The model is in {}", home.models().display()));
+    Ok(())
+}
+
+fn wire_hooks() -> Result<bool> {
+    if !home::has_claude_code() {
+        output::note("Claude Code was not found. Run `claude-mem setup` again once it is installed.");
+        return Ok(false);
+    }
+    let settings = ClaudeSettings::load()?;
+    let has_changed = settings.wire(&own_program()?)?;
+    let backup = Some(settings.backup_path()).filter(|backup| has_changed && backup.exists());
+    let backup = backup.map(|backup| format!("; the file as it was is {}", backup.display())).unwrap_or_default();
+    step_done(format!("The hooks are in {}{backup}", settings.path.display()));
+    if home::folder_in(HOME_VARIABLE).is_some() {
+        output::note(format!("  Claude Code needs the same {HOME_VARIABLE} in its environment."));
+    }
+    Ok(true)
+}
+
+/// Returns how many memories were imported.
+fn prepare_store(args: &Args, common: &Common) -> Result<usize> {
+    let context = Context::here(common)?;
+    let folder = home::claude_folder()?.join("projects");
+    let mut transcripts =
+        if folder.is_dir() && !args.no_import { files_in(std::slice::from_ref(&folder))? } else { Vec::new() };
+    // Subagents' transcripts lie deeper, and hold no words of the user.
+    transcripts.retain(|file| file.ancestors().nth(2) == Some(&folder));
+    let past = output::counted(transcripts.len(), "past conversation", "past conversations");
+    let mut added = 0;
+    if !transcripts.is_empty() {
+        if args.yes || output::confirm(&format!("Import {past}? Claude Code deletes them after 30 days."), true)? {
+            let report = import::read_in(
+                &context.engine,
+                &transcripts,
+                &Target { scope: context.scope.clone(), is_chosen: false },
+            )?;
+            step_done(format!("Read {past}. {}", import::describe(&report)));
+            added = report.added;
+        } else {
+            output::note(format!("Left out {past}. `claude-mem setup --yes` imports them."));
+        }
+    }
+    embed_with_progress(&context.engine).map(|()| added)
+}

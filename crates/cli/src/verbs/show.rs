@@ -1,0 +1,49 @@
+use anyhow::Result;
+use serde_json::json;
+
+use crate::args::Common;
+use crate::context::Context;
+use crate::output::{self, local_time};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// As `list` and `search` show it
+    pub id: String,
+}
+
+pub fn run(args: Args, common: &Common) -> Result<()> {
+    let context = Context::here(common)?;
+    let memory = context.engine.get(&context.scope, &args.id)?;
+    common.print(json!({"memory": memory}), || {
+        let joined = |items: &[String]| (!items.is_empty()).then(|| items.join(", "));
+        let fields = [
+            ("id", Some(memory.id.clone())),
+            (
+                "kind",
+                Some(format!(
+                    "{}, {}, {} confidence, importance {}",
+                    memory.kind, memory.status, memory.confidence, memory.importance
+                )),
+            ),
+            ("project", memory.project.clone().or(Some("every project".into()))),
+            ("user", memory.user.clone()),
+            ("role", memory.role.clone()),
+            ("tags", joined(&memory.tags)),
+            ("topic", memory.topic.clone()),
+            ("branch", memory.branch.clone()),
+            ("edited files", joined(&memory.paths)),
+            ("source", Some(memory.source.clone())),
+            ("conversation", memory.conversation.clone()),
+            ("speaker", memory.speaker.clone()),
+            ("ref", memory.reference.clone()),
+            ("created", Some(local_time(memory.created_at))),
+            ("updated", (memory.updated_at != memory.created_at).then(|| local_time(memory.updated_at))),
+            ("replaced by", memory.replaced_by.clone()),
+        ];
+        format!(
+            "{}\n\n{}",
+            output::printable(&memory.content),
+            output::table(fields.into_iter().filter_map(|(label, value)| Some((label, value?))))
+        )
+    })
+}

@@ -1,0 +1,45 @@
+//! The only background work: a child that records abandoned sessions, embeds what is waiting, and exits.
+
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use claude_mem_engine::{Engine, Options, STORE_FILE, platform};
+
+use crate::home::Home;
+use crate::trouble;
+
+pub const VERB: &str = "catch-up";
+const PATIENCE: Duration = Duration::from_secs(5);
+
+pub fn start_if_needed(engine: &Engine) -> Result<()> {
+    if engine.needs_embedding_worker()? { start() } else { Ok(()) }
+}
+
+pub fn start() -> Result<()> {
+    let started = std::env::current_exe().and_then(|program| platform::spawn_detached(Command::new(program).arg(VERB)));
+    started.context("cannot start the background work")
+}
+
+pub fn run() -> Result<()> {
+    platform::lower_priority();
+    let home = Home::locate()?;
+    // If the store has gone since we were started, we must not make a new one.
+    let is_there = || home.data.join(STORE_FILE).exists();
+    if is_there()
+        && let Err(error) = catch_up(&home)
+        && is_there()
+    {
+        trouble::record(&home, "The background work", &format!("{error:#}"));
+    }
+    Ok(())
+}
+
+fn catch_up(home: &Home) -> Result<()> {
+    let engine = Engine::open(Options { patience: PATIENCE, ..home.options()? })?;
+    let captured: Vec<_> = engine.abandoned_sessions()?.iter().map(|session| engine.capture(session, None)).collect();
+    if engine.embedder().encoder().is_ok() {
+        engine.embed_politely()?;
+    }
+    Ok(captured.into_iter().collect::<Result<(), _>>()?)
+}

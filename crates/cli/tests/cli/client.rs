@@ -1,0 +1,119 @@
+//! The real Claude Code, from npm, against a scripted API in a network namespace of its own.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use serde_json::{Value, json};
+
+use crate::world::{World, git, repository, stderr};
+
+const PACKAGE: &str = "@anthropic-ai/claude-code@2.1.358";
+
+static CLIENT: LazyLock<PathBuf> = LazyLock::new(|| {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(PACKAGE.replace('/', "-"));
+    let mut install = Command::new("npm");
+    let output =
+        install.args(["install", "--no-audit", "--no-fund", "--prefix"]).arg(&folder).arg(PACKAGE).output().unwrap();
+    assert!(output.status.success(), "{}", stderr(&output));
+    folder.join("node_modules/.bin/claude")
+});
+
+struct Run {
+    session: String,
+    /// The messages of each request that reached the API, as JSON.
+    requests: Vec<String>,
+}
+
+fn claude(world: &World, prompt: &str, script: Value, args: &[&str]) -> Run {
+    let mut harness = Command::new("python3");
+    harness.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/claude_harness.py"));
+    harness.arg("--claude").arg(&*CLIENT).arg("--home").arg(&world.home).arg("--project").arg(&world.folder);
+    harness.args(["--prompt", prompt, "--script", &world.write("script.json", script.to_string())]);
+    for (name, folder) in [("CLAUDE_MEM_HOME", world.data()), ("CLAUDE_MEM_MODELS", world.models.clone())] {
+        harness.args(["--env", &format!("{name}={}", folder.display())]);
+    }
+    let output = harness.args(["--", "--output-format", "json"]).args(args).output().unwrap();
+    assert!(output.status.success(), "{}{}", String::from_utf8_lossy(&output.stdout), stderr(&output));
+    let run: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let result: Value = serde_json::from_str(run["stdout"].as_str().unwrap()).unwrap();
+    let requests = run["requests"].as_array().unwrap().iter().map(|request| request["body"]["messages"].to_string());
+    Run { session: result["session_id"].as_str().unwrap().to_owned(), requests: requests.collect() }
+}
+
+fn wired_world() -> World {
+    let world = World::new();
+    repository(&world.folder, Some("git@example.com:team/fetcher.git"));
+    world.text(&["setup", "--yes"]);
+    world
+}
+
+#[test]
+#[ignore = "needs Linux, npm and Python"]
+fn what_is_said_today_is_known_tomorrow_in_that_repository_alone() {
+    let mut world = wired_world();
+    claude(
+        &world,
+        "The downloader must support resuming and run several jobs at once.",
+        json!([{"text": "Understood: range requests and a pool of four."}]),
+        &[],
+    );
+    // With a later conversation, the brief's last line cannot be what carries the memory.
+    claude(&world, "The logo should be teal.", json!([{"text": "I changed the logo to teal."}]), &[]);
+
+    let question = "多线程批量拉取文件的事情，当时怎么定的？";
+    let request = &claude(&world, question, json!([]), &[]).requests[0];
+    assert!(
+        request.contains("From earlier conversations")
+            && request.contains("must support resuming and run several jobs"),
+        "{request}"
+    );
+    assert_eq!(git(&world.folder, &["status", "--porcelain"]), "");
+
+    world.folder = world.home.join("other");
+    repository(&world.folder, Some("git@example.com:team/other.git"));
+    let request = &claude(&world, question, json!([]), &[]).requests[0];
+    assert!(request.contains(question) && !request.contains("resuming"), "{request}");
+}
+
+#[test]
+#[ignore = "needs Linux, npm and Python"]
+fn rules_and_early_words_return_after_compaction() {
+    let world = wired_world();
+    let rule = "Nothing under src/legacy/ is edited.";
+    world.remember(&[rule, "--kind", "constraint"]);
+    let first =
+        claude(&world, "The billing export goes to the bucket ledger-archive.", json!([{"text": "Understood."}]), &[]);
+    assert!(first.requests[0].contains(rule));
+    let resumed = |prompt, script| claude(&world, prompt, script, &["--resume", &first.session]).requests;
+
+    let question = "Where does the billing export end up?";
+    let before = &resumed(question, json!([{"text": "In the place that you named."}]))[0];
+    assert_eq!((before.matches("ledger-archive").count(), before.matches(rule).count()), (1, 1), "{before}");
+    resumed("/compact", json!([{"text": "<summary>Some talk about exports.</summary>"}]));
+    let after = &resumed(question, json!([]))[0];
+    assert!(after.contains("Some talk about exports") && after.contains("From earlier conversations"), "{after}");
+    assert_eq!((after.matches("ledger-archive").count(), after.matches(rule).count()), (1, 1), "{after}");
+
+    assert!(claude(&world, "Hello", json!([]), &[]).requests[0].contains(rule));
+}
+
+#[test]
+#[ignore = "needs Linux, npm and Python"]
+fn a_subagent_gets_the_brief() {
+    let world = wired_world();
+    world.remember(&["Never force-push."]);
+    let task = json!({"description": "Look", "prompt": "List the branches.", "subagent_type": "general-purpose"});
+    let run = claude(
+        &world,
+        "Delegate it.",
+        json!([{"when": "Delegate it.", "tool": "Agent", "input": task}]),
+        &["--allowedTools", "Agent"],
+    );
+    let of_subagent = run
+        .requests
+        .iter()
+        .find(|request| request.contains("List the branches.") && !request.contains("Delegate it."))
+        .unwrap();
+    assert!(of_subagent.contains("Never force-push."), "{of_subagent}");
+}

@@ -1,0 +1,255 @@
+use std::cell::Cell;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Output, Stdio};
+use std::sync::LazyLock;
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_claude-mem");
+
+/// The first run downloads the model.
+pub static MODELS: LazyLock<PathBuf> = LazyLock::new(|| {
+    let models = Path::new(env!("CARGO_TARGET_TMPDIR")).join("models");
+    claude_mem_embed::install(&models, &claude_mem_embed::Source::hub(), &mut |_| ()).unwrap();
+    models
+});
+
+pub fn fixtures() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/transcripts")
+}
+
+/// A home folder, a store and a working folder of its own.
+pub struct World {
+    _root: TempDir,
+    pub home: PathBuf,
+    pub folder: PathBuf,
+    pub models: PathBuf,
+}
+
+impl World {
+    pub fn new() -> Self {
+        Self { models: MODELS.clone(), ..Self::without_model() }
+    }
+
+    pub fn without_model() -> Self {
+        let root = tempfile::tempdir().unwrap();
+        let home = root.path().canonicalize().unwrap().join("张 三");
+        let folder = home.join("project");
+        fs::create_dir_all(&folder).unwrap();
+        Self { models: home.join("no-models"), folder, home, _root: root }
+    }
+
+    pub fn data(&self) -> PathBuf {
+        self.home.join("data")
+    }
+
+    pub fn database(&self) -> rusqlite::Connection {
+        rusqlite::Connection::open(self.data().join("memory.db")).unwrap()
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> String {
+        let path = self.home.join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, content).unwrap();
+        path.to_str().unwrap().to_owned()
+    }
+
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(BINARY);
+        command.args(args).current_dir(&self.folder).env_clear().env("TZ", "UTC").env("HOME", &self.home);
+        command.env("CLAUDE_CONFIG_DIR", self.home.join(".claude")).env("CLAUDE_MEM_HOME", self.data());
+        command.env("CLAUDE_MEM_MODELS", &self.models).env("HF_ENDPOINT", "not a URL, so nothing is fetched");
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    pub fn run(&self, args: &[&str]) -> Output {
+        self.command(args).output().unwrap()
+    }
+
+    pub fn text(&self, args: &[&str]) -> String {
+        let output = self.run(args);
+        assert!(output.status.success(), "{args:?}: {}", stderr(&output));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    pub fn json(&self, args: &[&str]) -> Value {
+        serde_json::from_str(&self.text(&[args, &["--json"]].concat())).unwrap()
+    }
+
+    /// The message of a command that must fail.
+    pub fn error(&self, args: &[&str]) -> String {
+        let output = self.run(args);
+        assert!(!output.status.success(), "{args:?} succeeded");
+        stderr(&output)
+    }
+
+    pub fn field(&self, args: &[&str], field: &str) -> Vec<String> {
+        self.json(args)["memories"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|memory| memory[field].as_str().unwrap().to_owned())
+            .collect()
+    }
+
+    pub fn contents(&self, args: &[&str]) -> Vec<String> {
+        self.field(args, "content")
+    }
+
+    /// Returns the id.
+    pub fn remember(&self, args: &[&str]) -> String {
+        self.json(&[&["remember"], args].concat())["memory"]["id"].as_str().unwrap().to_owned()
+    }
+
+    pub fn import(&self, lines: impl IntoIterator<Item = Value>) -> Value {
+        self.json(&[
+            "import",
+            &self.write("lines.jsonl", lines.into_iter().map(|line| format!("{line}\n")).collect::<String>()),
+        ])
+    }
+
+    pub fn start_hook(&self, args: &[&str], input: &[u8]) -> Child {
+        let mut child = self.command(&[&["hook"], args].concat()).stdin(Stdio::piped()).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(input).unwrap();
+        child
+    }
+
+    /// It must exit with 0, and print nothing or one JSON value.
+    pub fn hook(&self, args: &[&str], input: &[u8]) -> Value {
+        let output = self.start_hook(args, input).wait_with_output().unwrap();
+        assert!(output.status.success(), "{}", stderr(&output));
+        if output.stdout.is_empty() { Value::Null } else { serde_json::from_slice(&output.stdout).unwrap() }
+    }
+
+    pub fn chat(&self, id: &str) -> Chat<'_> {
+        Chat { world: self, id: id.to_owned(), records: Cell::new(0) }
+    }
+
+    pub fn data_holds(&self, text: &str) -> bool {
+        let files = fs::read_dir(self.data()).unwrap().filter_map(|entry| fs::read(entry.unwrap().path()).ok());
+        files.into_iter().any(|bytes| bytes.windows(text.len()).any(|window| window == text.as_bytes()))
+    }
+}
+
+pub fn stderr(output: &Output) -> String {
+    String::from_utf8_lossy(&output.stderr).into_owned()
+}
+
+pub fn git(folder: &Path, args: &[&str]) -> String {
+    fs::create_dir_all(folder).unwrap();
+    let mut command = Command::new("git");
+    command.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]).args(args).current_dir(folder);
+    let output = command.env("GIT_CONFIG_GLOBAL", "/dev/null").output().unwrap();
+    assert!(output.status.success(), "{}", stderr(&output));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+pub fn repository(folder: &Path, remote: Option<&str>) {
+    git(folder, &["init", "-b", "main"]);
+    git(folder, &["commit", "--allow-empty", "-m", &folder.to_string_lossy()]);
+    if let Some(remote) = remote {
+        git(folder, &["remote", "add", "origin", remote]);
+    }
+}
+
+/// Plays Claude Code's part: it writes a transcript and calls the hooks.
+pub struct Chat<'a> {
+    world: &'a World,
+    id: String,
+    records: Cell<usize>,
+}
+
+impl Chat<'_> {
+    pub fn transcript(&self) -> PathBuf {
+        self.world.home.join(format!(".claude/projects/demo/{}.jsonl", self.id))
+    }
+
+    pub fn append_raw(&self, text: &str) {
+        fs::create_dir_all(self.transcript().parent().unwrap()).unwrap();
+        fs::File::options()
+            .append(true)
+            .create(true)
+            .open(self.transcript())
+            .unwrap()
+            .write_all(text.as_bytes())
+            .unwrap();
+    }
+
+    pub fn append(&self, mut record: Value) {
+        record["uuid"] = json!(format!("{}-{}", self.id, self.records.replace(self.records.get() + 1)));
+        record["sessionId"] = json!(self.id);
+        record["cwd"] = json!(self.world.folder);
+        record["timestamp"] = json!(jiff::Timestamp::now());
+        self.append_raw(&format!("{record}\n"));
+    }
+
+    pub fn user(&self, text: &str) {
+        self.append(json!({"type": "user", "message": {"role": "user", "content": text}}));
+    }
+
+    pub fn assistant(&self, text: &str) {
+        self.append(json!({"type": "assistant", "message": {"stop_reason": "end_turn", "content": [{"type": "text", "text": text}]}}));
+    }
+
+    pub fn payload(&self, event: &str, mut fields: Value) -> Vec<u8> {
+        fields["hook_event_name"] = json!(event);
+        fields["session_id"] = json!(self.id);
+        fields["transcript_path"] = json!(self.transcript());
+        fields["cwd"] = json!(self.world.folder);
+        fields.to_string().into_bytes()
+    }
+
+    pub fn event(&self, event: &str, fields: Value) -> Value {
+        self.world.hook(&[], &self.payload(event, fields))
+    }
+
+    /// What the event injects.
+    pub fn injected(&self, event: &str, fields: Value) -> String {
+        let reply = self.event(event, fields);
+        assert!(reply["hookSpecificOutput"].is_null() || reply["hookSpecificOutput"]["hookEventName"] == event);
+        reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap_or_default().to_owned()
+    }
+
+    pub fn start(&self, source: &str) -> String {
+        self.injected("SessionStart", json!({"source": source}))
+    }
+
+    pub fn notice(&self) -> String {
+        self.event("SessionStart", json!({"source": "startup"}))["systemMessage"]
+            .as_str()
+            .unwrap_or_default()
+            .to_owned()
+    }
+
+    pub fn prompt(&self, text: &str) -> String {
+        self.injected("UserPromptSubmit", json!({"prompt": text}))
+    }
+
+    pub fn stop(&self, answer: &str) {
+        assert_eq!(self.event("Stop", json!({"last_assistant_message": answer})), Value::Null);
+    }
+
+    /// A whole turn. Returns what was injected for it.
+    pub fn turn(&self, question: &str, answer: &str) -> String {
+        let injected = self.prompt(question);
+        self.user(question);
+        self.assistant(answer);
+        self.stop(answer);
+        injected
+    }
+
+    pub fn compact(&self) -> String {
+        self.event("PreCompact", json!({"trigger": "manual"}));
+        self.append(json!({"type": "system", "subtype": "compact_boundary"}));
+        self.start("compact")
+    }
+
+    /// As the worker would, but waited for.
+    pub fn settle(&self) {
+        self.world.text(&["setup", "--no-import"]);
+    }
+}
