@@ -5,5 +5,6 @@ pub mod id;
 pub mod memory;
 pub mod recall;
 pub mod settings;
+pub mod sketch;
 pub mod text;
 pub mod vector;

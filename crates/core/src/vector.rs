@@ -3,6 +3,10 @@
 /// Sums in this many lanes, which lets the compiler use vector instructions.
 const LANES: usize = 16;
 
+pub const DIMENSION: usize = 384;
+/// Of one vector from [`to_bytes`].
+pub const STORED_BYTES: usize = size_of::<f32>() + DIMENSION;
+
 pub type Vector = Vec<f32>;
 
 pub fn dot(left: &[f32], right: &[f32]) -> f32 {
@@ -27,8 +31,8 @@ pub fn unit(mut vector: Vector) -> Vector {
 }
 
 /// The sum of `vectors`, divided by `count`.
-pub fn mean<'a>(vectors: impl IntoIterator<Item = &'a Vector>, dimension: usize, count: usize) -> Vector {
-    let mut sum = vec![0.0; dimension];
+pub fn mean<'a>(vectors: impl IntoIterator<Item = &'a Vector>, count: usize) -> Vector {
+    let mut sum = vec![0.0; DIMENSION];
     for vector in vectors {
         sum.iter_mut().zip(vector).for_each(|(sum, value)| *sum += value);
     }
@@ -41,13 +45,9 @@ pub fn to_bytes(vector: &[f32]) -> Vec<u8> {
     scale.to_le_bytes().into_iter().chain(vector.iter().map(|value| (value / scale).round() as i8 as u8)).collect()
 }
 
-pub fn byte_length(dimension: usize) -> usize {
-    size_of::<f32>() + dimension
-}
-
 /// Reads back vectors that [`to_bytes`] wrote one after another.
-pub fn from_bytes(bytes: &[u8], dimension: usize) -> Vec<Vector> {
-    let stored = bytes.chunks_exact(byte_length(dimension)).filter_map(<[u8]>::split_first_chunk);
+pub fn from_bytes(bytes: &[u8]) -> Vec<Vector> {
+    let stored = bytes.chunks_exact(STORED_BYTES).filter_map(<[u8]>::split_first_chunk);
     stored
         .map(|(scale, values)| {
             values.iter().map(|value| f32::from(*value as i8) * f32::from_le_bytes(*scale)).collect()
@@ -61,8 +61,8 @@ mod tests {
 
     #[test]
     fn storing_barely_turns_a_vector() {
-        let vector = unit((0..390).map(|at| (at as f32).sin()).collect());
-        let [stored] = &from_bytes(&to_bytes(&vector), 390)[..] else { panic!("not one vector") };
+        let vector = unit((0..DIMENSION).map(|at| (at as f32).sin()).collect());
+        let [stored] = &from_bytes(&to_bytes(&vector))[..] else { panic!("not one vector") };
         assert!(dot(&vector, &unit(stored.clone())) > 0.9999);
     }
 }

@@ -150,6 +150,8 @@ fn notes_that_differ_in_substance_are_not_duplicates() {
     for (prompt, notes) in [
         ("which ports are web and api on?", ["web is on port 3000", "api is on port 8080"]),
         ("should these tests use mocks?", ["Use mocks in tests.", "Do not use mocks in tests."]),
+        ("which database is the main one?", ["The main database is PostgreSQL.", "The main database is MySQL."]),
+        ("how is code indented here?", ["Code is indented with tabs.", "Code is indented with spaces."]),
         ("which compiler do our builds use?", ["Linux builds use gcc.", "macOS builds use clang."]),
         (
             "which queue do our services use?",

@@ -9,48 +9,55 @@ static SHIPPED: LazyLock<Fitted> = LazyLock::new(|| Fitted::from_bytes(include_b
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Fitted {
     pub space: Space,
-    /// From a prompt's vector: is it about the user's own affairs, rather than a chore or a general question?
-    pub prompt_probe: Linear,
+    /// From a prompt's vector and phrasing: is it about the user's own affairs, rather than a chore or a general question?
+    pub prompt_probe: Classifier,
     /// From a memory's vector: does it hold something, rather than chatter or a routine step?
-    pub memory_probe: Linear,
+    pub memory_probe: Classifier,
     /// From the gate's evidence: does one of the best memories bear on the prompt?
-    pub gate: Linear,
+    pub gate: Classifier,
 }
 
-/// The space in which vectors are stored and compared. The model's vectors all point much the same way, and vary most
-/// with language and phrasing; this removes the first and damps the second.
+/// The space in which vectors are stored and compared. The model's vectors all point much the same way, which
+/// this removes, and it turns them slightly so that a prompt lies nearer to the memory that it needs.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Space {
     pub centre: Vector,
-    /// Orthogonal. The squared length of each is the share of its direction that is removed.
-    pub damped: Vec<Vector>,
+    pub axes: Vec<Vector>,
 }
 
 impl Space {
     pub fn project(&self, raw: &[f32]) -> Vector {
-        let mut vector = minus(raw, &self.centre);
-        for axis in &self.damped {
-            let along = dot(axis, &vector);
-            vector.iter_mut().zip(axis).for_each(|(value, axis)| *value -= along * axis);
-        }
-        unit(vector)
+        let centred = minus(raw, &self.centre);
+        unit(self.axes.iter().map(|axis| dot(axis, &centred)).collect())
     }
 
     /// Vectors of two spaces must never be compared.
     pub fn fingerprint(&self) -> String {
         let samples =
-            self.damped.iter().chain([&self.centre]).map(|axis| axis.first().map_or(0, |value| value.to_bits()));
+            self.axes.iter().chain([&self.centre]).map(|axis| axis.first().map_or(0, |value| value.to_bits()));
         crate::id::derive(&[&samples.map(|bits| format!("{bits:08x}")).collect::<String>()])
     }
 }
 
-/// A logistic model. The last weight is the intercept.
+/// A logistic model in which "yes" and "no" may each come in several sorts. Chores, textbook questions and chatter
+/// lie in different directions, and one boundary for all of them would be much worse.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Linear(pub Vec<f32>);
+pub struct Classifier {
+    /// The weights of each sort. The last is the intercept.
+    pub yes: Vec<Vector>,
+    pub no: Vec<Vector>,
+}
 
-impl Linear {
+impl Classifier {
     pub fn log_odds(&self, inputs: &[f32]) -> f32 {
-        self.0.split_last().map_or(0.0, |(intercept, weights)| intercept + dot(weights, inputs))
+        let log_mass = |sorts: &[Vector]| {
+            let scores = sorts
+                .iter()
+                .filter_map(|sort| sort.split_last())
+                .map(|(intercept, weights)| intercept + dot(weights, inputs));
+            scores.map(|score| f64::from(score).exp()).sum::<f64>().ln()
+        };
+        (log_mass(&self.yes) - log_mass(&self.no)) as f32
     }
 }
 
@@ -59,22 +66,26 @@ impl Fitted {
         &SHIPPED
     }
 
-    /// Rows of little-endian f32, each led by its length.
+    /// Matrices of little-endian f32, each led by its numbers of rows and of columns.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let rows = [&self.prompt_probe.0, &self.memory_probe.0, &self.gate.0, &self.space.centre]
+        let classifiers = [&self.prompt_probe, &self.memory_probe, &self.gate]
             .into_iter()
-            .chain(&self.space.damped);
-        rows.flat_map(|row| [row.len() as f32].into_iter().chain(row.iter().copied()))
-            .flat_map(f32::to_le_bytes)
-            .collect()
+            .flat_map(|model| [&model.yes[..], &model.no]);
+        let matrices = [std::slice::from_ref(&self.space.centre), &self.space.axes].into_iter().chain(classifiers);
+        let values = matrices.flat_map(|rows| {
+            [vec![rows.len() as f32, rows.first().map_or(0, Vec::len) as f32], rows.concat()].concat()
+        });
+        values.flat_map(f32::to_le_bytes).collect()
     }
 
     fn from_bytes(bytes: &[u8]) -> Self {
         let mut values = bytes.as_chunks().0.iter().map(|value| f32::from_le_bytes(*value));
-        let mut rows =
-            std::iter::from_fn(|| values.next().map(|length| values.by_ref().take(length as usize).collect()));
-        let [prompt_probe, memory_probe, gate] = [(); 3].map(|()| Linear(rows.next().unwrap_or_default()));
-        let space = Space { centre: rows.next().unwrap_or_default(), damped: rows.collect() };
+        let mut matrix = || -> Vec<Vector> {
+            let [rows, columns] = [(); 2].map(|()| values.next().unwrap_or_default() as usize);
+            (0..rows).map(|_| values.by_ref().take(columns).collect()).collect()
+        };
+        let space = Space { centre: matrix().concat(), axes: matrix() };
+        let [prompt_probe, memory_probe, gate] = [(); 3].map(|()| Classifier { yes: matrix(), no: matrix() });
         Self { space, prompt_probe, memory_probe, gate }
     }
 }
@@ -85,7 +96,7 @@ mod tests {
 
     #[test]
     fn the_shipped_numbers_fit_the_gate_as_it_is() {
-        assert_eq!(Fitted::shipped().gate.0.len(), crate::recall::gate::EVIDENCE.len() + 1);
+        assert_eq!(Fitted::shipped().gate.yes[0].len(), crate::recall::gate::EVIDENCE.len() + 1);
         assert_eq!(Fitted::shipped().to_bytes(), include_bytes!("fitted.bin"));
     }
 }

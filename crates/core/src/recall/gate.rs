@@ -11,11 +11,12 @@ use super::pool::Pool;
 use super::query::Query;
 use super::rank::Ranked;
 use crate::text::measure::is_chinese;
+use crate::text::phrasing::phrasing;
 use crate::text::words::is_identifier;
 use crate::vector::dot;
 
 /// The gate opens at this estimated chance that a shown memory bears on the prompt.
-pub const THRESHOLD: f32 = 0.35;
+pub const THRESHOLD: f32 = 0.42;
 /// Once it is open, the leader's nearest rivals are shown too, since any of them may be the one.
 const RIVALS: usize = 3;
 const RIVAL_SHARE: f32 = 0.6;
@@ -29,17 +30,15 @@ const RARE_IDENTIFIER: usize = 3;
 const CROWD: usize = 10;
 
 /// The inputs of the logistic model.
-pub const EVIDENCE: [&str; 11] = [
+pub const EVIDENCE: [&str; 9] = [
     "prompt is about the user's affairs",
     "prompt is a chore or general",
     "memory has substance",
     "similarity",
-    "similarity above the usual",
     "similarity of the next best",
     "share of words matched",
-    "number of words matched",
     "length of the prompt",
-    "size of the store",
+    "store is nearly empty",
     "same language",
 ];
 
@@ -66,14 +65,27 @@ pub struct Judgement {
 }
 
 pub struct Gate<'a> {
-    pub fitted: &'a Fitted,
-    pub query: &'a Query,
-    pub pool: &'a Pool,
-    /// The best first.
-    pub ranked: &'a [Ranked<'a>],
+    fitted: &'a Fitted,
+    query: &'a Query,
+    pool: &'a Pool,
+    ranked: &'a [Ranked<'a>],
+    /// The prompt probe's log odds.
+    about_user: Option<f32>,
 }
 
-impl Gate<'_> {
+/// What the prompt probe reads.
+pub fn probe_inputs(text: &str, vector: &[f32]) -> Vec<f32> {
+    [vector, &phrasing(text)].concat()
+}
+
+impl<'a> Gate<'a> {
+    /// `ranked` has the best first.
+    pub fn new(fitted: &'a Fitted, query: &'a Query, pool: &'a Pool, ranked: &'a [Ranked<'a>]) -> Self {
+        let about_user =
+            pool.query_vector.as_ref().map(|vector| fitted.prompt_probe.log_odds(&probe_inputs(&query.text, vector)));
+        Self { fitted, query, pool, ranked, about_user }
+    }
+
     /// One judgement for each ranked candidate. `may_lead` is false for the turns of the running conversation, which
     /// resemble its next prompt whatever that asks.
     pub fn judge(&self, may_lead: &[bool]) -> Vec<Judgement> {
@@ -81,10 +93,14 @@ impl Gate<'_> {
         let mut place = 0;
         let judge = |(ranked, may_lead): (&Ranked, &bool)| {
             let by_rule = self.by_rule(ranked);
-            let Some(chance) = self.chance(ranked).filter(|_| !self.query.asks_only_for_a_time) else { return by_rule };
+            if self.about_user.is_none() || ranked.nearest.is_none() || self.query.asks_only_for_a_time {
+                return by_rule;
+            }
+            let chance = || self.chance(ranked).unwrap_or_default();
             place += usize::from(*may_lead);
             let by_model = match leader {
                 None => {
+                    let chance = chance();
                     leader = may_lead.then_some((ranked.score.total, chance >= THRESHOLD));
                     Judgement { passes: chance >= THRESHOLD, reason: Reason::Chance(chance) }
                 }
@@ -92,7 +108,7 @@ impl Gate<'_> {
                 Some((best, true)) => {
                     let share = ranked.score.total / best.max(f32::EPSILON);
                     let passes =
-                        (place <= RIVALS && share >= RIVAL_SHARE) || (share >= PEER_SHARE && chance >= PEER_CHANCE);
+                        (place <= RIVALS && share >= RIVAL_SHARE) || (share >= PEER_SHARE && chance() >= PEER_CHANCE);
                     Judgement { passes, reason: Reason::BesideLeader(share) }
                 }
             };
@@ -104,21 +120,18 @@ impl Gate<'_> {
     /// In the order of [`EVIDENCE`]. `None` where the prompt or the memory has no vector.
     pub fn evidence(&self, ranked: &Ranked) -> Option<[f32; EVIDENCE.len()]> {
         let (prompt, memory) = (self.pool.query_vector.as_ref()?, ranked.nearest?);
-        let about_user = self.fitted.prompt_probe.log_odds(prompt);
+        let about_user = self.about_user?;
         let others = self.ranked.iter().filter(|other| other.candidate.key != ranked.candidate.key).take(CROWD);
         let crowd: f32 = others.filter_map(|other| Some(dot(prompt, other.nearest?))).sum();
-        let ln = |count: usize| (count as f32).ln_1p();
         Some([
             about_user,
             about_user.min(0.0),
             self.fitted.memory_probe.log_odds(memory),
             dot(prompt, memory),
-            ranked.score.meaning,
             crowd / CROWD as f32,
             ranked.coverage,
-            ln(ranked.matches.len()),
-            ln(self.query.terms.len()),
-            ln(self.pool.corpus.size),
+            (self.query.terms.len() as f32).ln_1p(),
+            1.0 / (1.0 + self.pool.corpus.size as f32),
             f32::from(is_chinese(&self.query.text) == is_chinese(&ranked.candidate.memory.content)),
         ])
     }

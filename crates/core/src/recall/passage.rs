@@ -17,6 +17,9 @@ const QUESTION_WIDTH: usize = 120;
 const WHOLE_NOTE_WIDTH: usize = 800;
 /// Later passages are found by their words alone.
 const MAX_EMBEDDED: usize = 64;
+/// More labels than this would drown a short note.
+const MAX_EMBEDDED_TAGS: usize = 3;
+const LABEL_WIDTH: usize = 40;
 
 /// A stretch of a memory, with who said each piece if it is an exchange.
 #[derive(Debug, Clone, PartialEq)]
@@ -67,11 +70,10 @@ pub fn passages(memory: &Memory) -> Vec<Passage> {
 
 /// The texts whose vectors stand for the memory, in the order of its passages.
 pub fn texts_to_embed(memory: &Memory) -> Vec<String> {
-    let with_speaker = |passage: &Passage| match &memory.speaker {
-        Some(speaker) => format!("{speaker}: {}", passage.text()),
-        None => passage.text(),
-    };
-    passages(memory).iter().take(MAX_EMBEDDED).map(with_speaker).collect()
+    let labels =
+        memory.speaker.iter().chain(memory.tags.iter().take(MAX_EMBEDDED_TAGS)).map(|label| clip(label, LABEL_WIDTH));
+    let lead: String = labels.map(|label| label + ": ").collect();
+    passages(memory).iter().take(MAX_EMBEDDED).map(|passage| format!("{lead}{}", passage.text())).collect()
 }
 
 /// What the word index holds for the memory.

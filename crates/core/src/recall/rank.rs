@@ -18,7 +18,7 @@ use crate::vector::{self, Vector, dot, minus, unit};
 const WORDS_WEIGHT: f32 = 6.0;
 const IDENTIFIER_WEIGHT: f32 = 2.0;
 const SYNONYM_WEIGHT: f32 = 0.7;
-const TAG_WEIGHT: f32 = 1.5;
+const TAG_WEIGHT: f32 = 2.0;
 /// BM25's k1 and b. Memories are short, so a term counts once and length matters little.
 const SATURATION: f32 = 1.2;
 const LENGTH_EFFECT: f32 = 0.25;
@@ -32,8 +32,10 @@ pub const NEIGHBOURS: [(i64, f32); 4] = [(-1, 0.2), (1, 0.1), (-2, 0.3), (2, 0.1
 const CONVERSATION_WEIGHT: f32 = 0.6;
 /// A memory that stands alone has no neighbours, and must not lose to chatter for that.
 const STANDALONE_WEIGHT: f32 = 0.9;
-const PERIOD_BONUS: f32 = 2.0;
+const PERIOD_BONUS: f32 = 6.0;
 const PERIOD_FACTOR: f32 = 0.4;
+/// "Today" and "this week" are as often a deadline as a question about the past.
+const PRESENT_PERIOD_WEIGHT: f32 = 0.4;
 const SPEAKER_FACTOR: f32 = 1.2;
 /// The most that age takes off, and that importance adds or takes off.
 const AGE_EFFECT: f32 = 0.15;
@@ -107,7 +109,7 @@ pub struct Meaning {
 impl Meaning {
     pub fn new(query: &[f32], sample: &[Vector]) -> Self {
         let count = sample.len() + PRIOR_MEMORIES;
-        let centre = vector::mean(sample, query.len(), count);
+        let centre = vector::mean(sample, count);
         let mut meaning = Self { direction: unit(minus(query, &centre)), centre, spread: 1.0, usual: 0.0 };
         let cosines: Vec<f32> = sample.iter().map(|vector| meaning.deviations(vector)).collect();
         meaning.usual = cosines.iter().sum::<f32>() / count as f32;
@@ -162,12 +164,15 @@ impl<'a> Ranker<'a> {
     pub fn rank<'c>(&self, candidates: &'c [Candidate], aging: &AgingSettings, now: Timestamp) -> Vec<Ranked<'c>> {
         let mut ranked: Vec<Ranked> = candidates.iter().map(|candidate| self.on_its_own(candidate)).collect();
         add_context(&mut ranked);
+        let is_present =
+            self.corpus.period.is_some_and(|period| period.until > now) && !self.query.asks_only_for_a_time;
+        let period_weight = if is_present { PRESENT_PERIOD_WEIGHT } else { 1.0 };
         let mut named_speakers = HashMap::new();
         for Ranked { candidate, score, .. } in &mut ranked {
             let memory = &candidate.memory;
             let relevance = score.own() + score.context;
             let closeness = self.corpus.period.map_or(0.0, |period| period.closeness(memory.created_at));
-            score.time = closeness * (PERIOD_BONUS + PERIOD_FACTOR * relevance);
+            score.time = period_weight * closeness * (PERIOD_BONUS + PERIOD_FACTOR * relevance);
             let is_named = memory
                 .speaker
                 .as_ref()

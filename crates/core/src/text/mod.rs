@@ -1,5 +1,6 @@
 //! Measuring, cutting and indexing text, alike for Chinese and English.
 
 pub mod measure;
+pub mod phrasing;
 pub mod split;
 pub mod words;

@@ -24,13 +24,14 @@ pub struct Item {
     pub prompts: Vec<String>,
 }
 
+/// Each field lists its sorts.
 pub struct Data {
-    /// The memories of one project or one person each.
-    pub groups: Vec<Vec<Item>>,
+    /// Projects, then people. A group is the memories of one of them.
+    pub groups: Vec<Vec<Vec<Item>>>,
     /// Prompts that need no memory. A line's texts are kept together, so that they fall in one fold.
-    pub silent: Vec<Vec<String>>,
+    pub silent: Vec<Table>,
     /// Turns that no prompt needs.
-    pub background: Vec<Vec<String>>,
+    pub background: Vec<Table>,
 }
 
 /// The members of `fold`, or with `is_inside` false the others. No fold has no members.
@@ -40,31 +41,38 @@ pub fn in_fold<T>(all: &[T], fold: Option<usize>, is_inside: bool) -> impl Itera
 
 impl Data {
     pub fn read(folder: &Path, random: &mut Rng) -> Result<Self, Box<dyn Error>> {
-        let tables = [tables(&folder.join("projects"))?, tables(&folder.join("personal"))?].concat();
         let mut groups = Vec::new();
-        for (at, table) in tables.iter().enumerate() {
-            let mut group = Vec::new();
-            for row in table {
-                let mut stranger = |language: usize| {
-                    let other = &tables[(at + random.usize(1..tables.len())) % tables.len()];
-                    other[random.usize(..other.len())][1 + language].lines().last().unwrap_or_default().to_owned()
-                };
-                let buried = [0, 1]
-                    .map(|language| format!("{} {} {}", stranger(language), row[1 + language], stranger(language)));
-                let (memory, echo) =
-                    ([row[1].clone(), row[2].clone()], [1, 2].map(|column| excerpt(&row[column], random)));
-                group.push(Item { kind: row[0].parse()?, memory, buried, echo, prompts: row[3..].to_vec() });
-            }
-            groups.push(group);
+        for sort in ["projects", "personal"] {
+            let tables = tables(&folder.join(sort))?;
+            let rows = tables.concat();
+            let group = |table: &Table| table.iter().map(|row| Item::of(row, &rows, random)).collect();
+            groups.push(tables.iter().map(group).collect::<Result<_, _>>()?);
         }
-        let lines = |name: &str| self::tables(&folder.join(name)).map(|tables| tables.concat());
-        Ok(Self { groups, silent: lines("silent")?, background: lines("background")? })
+        Ok(Self { groups, silent: tables(&folder.join("silent"))?, background: tables(&folder.join("background"))? })
     }
 
     pub fn texts(&self) -> BTreeSet<&String> {
-        let of_items =
-            self.groups.iter().flatten().flat_map(|item| [&item.memory[..], &item.buried, &item.echo, &item.prompts]);
-        of_items.flatten().chain(self.silent.iter().chain(&self.background).flatten()).collect()
+        let of_items = self
+            .groups
+            .iter()
+            .flatten()
+            .flatten()
+            .flat_map(|item| [&item.memory[..], &item.buried, &item.echo, &item.prompts]);
+        of_items.flatten().chain(self.silent.iter().chain(&self.background).flatten().flatten()).collect()
+    }
+}
+
+impl Item {
+    fn of(row: &[String], all_rows: &Table, random: &mut Rng) -> Result<Self, strum::ParseError> {
+        let mut stranger =
+            |column: usize| all_rows[random.usize(..all_rows.len())][column].lines().last().unwrap_or_default();
+        Ok(Self {
+            kind: row[0].parse()?,
+            memory: [1, 2].map(|column| row[column].clone()),
+            buried: [1, 2].map(|column| format!("{} {} {}", stranger(column), row[column], stranger(column))),
+            echo: [1, 2].map(|column| excerpt(&row[column], random)),
+            prompts: row[3..].to_vec(),
+        })
     }
 }
 

@@ -1,12 +1,14 @@
 //! Fits the vector space and the gate on `training/`, and writes `crates/core/src/recall/fitted.bin`.
 //!
-//!     cargo run --example fit
+//!     cargo run --release --example fit
 //!
 //! The gate must learn how far the space and the probes can be trusted on text that they have not seen. So its
 //! examples come from folds: each is judged with a space and probes that were fitted on the other folds.
 
 mod data;
-mod models;
+mod logistic;
+mod probes;
+mod space;
 mod trials;
 
 use std::error::Error;
@@ -14,6 +16,7 @@ use std::path::Path;
 
 use claude_mem_core::recall::fitted::Fitted;
 use claude_mem_core::recall::gate::{EVIDENCE, THRESHOLD};
+use claude_mem_core::vector::minus;
 
 use data::{Data, FOLDS, Vectors};
 use trials::{Need, Trial};
@@ -26,21 +29,22 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let mut trials = Vec::new();
     for fold in 0..FOLDS {
-        let fitted = models::space_and_probes(&data, &vectors, Some(fold));
+        let fitted = probes::space_and_probes(&data, &vectors, Some(fold));
         trials.extend(trials::run(&data, &vectors, &fitted, fold, &mut random));
     }
     // Where the wanted memory was not ranked high, another may well have been relevant, so that teaches nothing.
-    let lessons = trials.iter().filter(|trial| trial.need != Need::Stored || trial.is_found);
-    let examples = lessons.map(|trial| (trial.evidence.to_vec(), trial.is_found));
-    let fitted =
-        Fitted { gate: models::logistic(examples.collect(), 1.0), ..models::space_and_probes(&data, &vectors, None) };
+    let evidence = |holds: fn(&Trial) -> bool| {
+        vec![trials.iter().filter(|trial| holds(trial)).map(|trial| logistic::Example::of(&trial.evidence)).collect()]
+    };
+    let gate = logistic::fit(evidence(|trial| trial.is_found), evidence(|trial| trial.need != Need::Stored), 1.0);
+    let fitted = Fitted { gate, ..probes::space_and_probes(&data, &vectors, None) };
     std::fs::write(root.join("crates/core/src/recall/fitted.bin"), fitted.to_bytes())?;
     report(&fitted, &trials);
     Ok(())
 }
 
 fn report(fitted: &Fitted, trials: &[Trial]) {
-    for (name, weight) in EVIDENCE.iter().zip(&fitted.gate.0) {
+    for (name, weight) in EVIDENCE.iter().zip(minus(&fitted.gate.yes[0], &fitted.gate.no[0])) {
         println!("{weight:>7.2}  {name}");
     }
     let opens = |trial: &Trial| fitted.gate.log_odds(&trial.evidence) >= (THRESHOLD / (1.0 - THRESHOLD)).ln();

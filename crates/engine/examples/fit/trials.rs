@@ -56,10 +56,15 @@ pub struct Trial {
 pub fn run(data: &Data, vectors: &Vectors, fitted: &Fitted, fold: usize, random: &mut Rng) -> Vec<Trial> {
     let projected: HashMap<&String, Vector> =
         vectors.0.iter().map(|(text, raw)| (text, fitted.space.project(raw))).collect();
-    let silent: Vec<&String> =
-        in_fold(&data.silent, Some(fold), true).flatten().filter(|prompt| !is_small_talk(prompt)).collect();
+    let silent: Vec<&String> = data
+        .silent
+        .iter()
+        .flat_map(|lines| in_fold(lines, Some(fold), true))
+        .flatten()
+        .filter(|prompt| !is_small_talk(prompt))
+        .collect();
     let mut trials = Vec::new();
-    for group in in_fold(&data.groups, Some(fold), true) {
+    for group in data.groups.iter().flat_map(|groups| in_fold(groups, Some(fold), true)) {
         for (size, turns, strangers) in STORES {
             let (language, mut items) = (random.usize(..2), group.iter().collect::<Vec<&Item>>());
             random.shuffle(&mut items);
@@ -73,13 +78,13 @@ pub fn run(data: &Data, vectors: &Vectors, fitted: &Fitted, fold: usize, random:
                     false,
                 );
             }
-            let others = data.groups.iter().filter(|other| !std::ptr::eq(*other, group)).flatten();
+            let others = data.groups.iter().flatten().filter(|other| !std::ptr::eq(*other, group)).flatten();
             random
                 .choose_multiple(others, strangers)
                 .iter()
                 .for_each(|item| store.add(item.kind, &item.memory[language], false));
             random
-                .choose_multiple(data.background.iter().flatten(), turns)
+                .choose_multiple(data.background.iter().flatten().flatten(), turns)
                 .iter()
                 .for_each(|turn| store.add(Kind::Exchange, turn, true));
 
@@ -91,11 +96,11 @@ pub fn run(data: &Data, vectors: &Vectors, fitted: &Fitted, fold: usize, random:
                         .filter_map(|prompt| store.ask(prompt, Need::Stored, Some(key))),
                 );
             }
-            let unanswerable = random.choose_multiple(absent.iter().flat_map(|item| &item.prompts), 6 + size / 4);
+            let unanswerable = random.choose_multiple(absent.iter().flat_map(|item| &item.prompts), 16);
             trials.extend(unanswerable.iter().filter_map(|prompt| store.ask(prompt, Need::NotStored, None)));
             trials.extend(
                 random
-                    .choose_multiple(&silent, 6 + 4 * size)
+                    .choose_multiple(&silent, 16 + 4 * size)
                     .iter()
                     .filter_map(|prompt| store.ask(prompt, Need::Nothing, None)),
             );
@@ -172,8 +177,7 @@ impl Store<'_> {
         };
 
         let ranked = Ranker::of(&query, &pool).rank(&pool.candidates, &Default::default(), now.timestamp());
-        let evidence =
-            Gate { fitted: self.fitted, query: &query, pool: &pool, ranked: &ranked }.evidence(ranked.first()?)?;
+        let evidence = Gate::new(self.fitted, &query, &pool, &ranked).evidence(ranked.first()?)?;
         let is_found = ranked.iter().take(3).any(|ranked| Some(ranked.candidate.key) == wanted);
         Some(Trial { need, is_found, store_size: size, evidence })
     }

@@ -23,6 +23,7 @@ const PASSAGE_SCHEME: u32 = 1;
 /// A batch is stored in one transaction, so an interruption loses no more.
 const BATCH: usize = 64;
 const LOCK_FILE: &str = "embedding.lock";
+const _: () = assert!(claude_mem_embed::DIMENSION == claude_mem_core::vector::DIMENSION);
 
 /// The encoder, opened on first use, with the space that its vectors are stored in.
 pub struct Embedder {

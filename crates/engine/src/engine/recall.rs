@@ -13,6 +13,7 @@ use claude_mem_core::recall::pack::{Verdict, pack};
 use claude_mem_core::recall::pool::{Candidate, Corpus, Key, Pool};
 use claude_mem_core::recall::query::{Query, essence};
 use claude_mem_core::recall::rank::{self, Ranked, Ranker};
+use claude_mem_core::sketch;
 use jiff::ZonedDateTime;
 use jiff::tz::TimeZone;
 use serde::Serialize;
@@ -21,7 +22,6 @@ use super::Engine;
 use crate::Result;
 use crate::store::{Filter, View};
 
-const BY_MEANING: usize = 200;
 const BY_WORDS: usize = 80;
 const BY_TIME: u32 = 60;
 const SAMPLE: usize = 192;
@@ -121,8 +121,7 @@ impl Engine {
         };
         let may_lead: Vec<bool> =
             ranked.iter().zip(&in_context).map(|(ranked, seen)| !(*seen && is_own_turn(ranked))).collect();
-        let judgements =
-            Gate { fitted: Fitted::shipped(), query: &query, pool: &pool, ranked: &ranked }.judge(&may_lead);
+        let judgements = Gate::new(Fitted::shipped(), &query, &pool, &ranked).judge(&may_lead);
         let (block, verdicts) =
             pack(&ranker, &ranked, &judgements, &in_context, self.settings.recall.tokens.get(), now.time_zone());
         finish(Trace { query: &query, pool: &pool, ranked: &ranked, judgements, verdicts, block })
@@ -159,7 +158,7 @@ impl Engine {
             if let Some(meaning) = ranker.meaning() {
                 self.add_candidates(
                     &view,
-                    self.store.nearest(&view, meaning, at_least.max(BY_MEANING))?,
+                    self.store.nearest(&view, meaning, at_least.max(sketch::shortlist(view.size())))?,
                     &mut pool.candidates,
                 )?;
                 let mut neighbours = Vec::new();

@@ -8,7 +8,6 @@ mod projects;
 mod rows;
 mod sessions;
 mod shelves;
-mod sketch;
 mod turns;
 mod upkeep;
 mod vectors;

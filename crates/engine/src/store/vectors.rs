@@ -4,13 +4,12 @@ use std::collections::BTreeSet;
 
 use claude_mem_core::recall::pool::Key;
 use claude_mem_core::recall::rank::Meaning;
+use claude_mem_core::sketch::{self, SLOT_BITS, Scan};
 use claude_mem_core::vector::{self, Vector};
-use claude_mem_embed::DIMENSION;
 use jiff::Timestamp;
 use rusqlite::{Row, params};
 
 use super::shelves::View;
-use super::sketch::{self, SLOT_BITS, Scan};
 use super::{Store, first_column};
 use crate::Result;
 
@@ -28,7 +27,7 @@ impl Unembedded {
 }
 
 fn vectors_in(row: &Row) -> rusqlite::Result<Vec<Vector>> {
-    Ok(vector::from_bytes(row.get_ref(0)?.as_blob()?, DIMENSION))
+    Ok(vector::from_bytes(row.get_ref(0)?.as_blob()?))
 }
 
 impl Store {

@@ -9,10 +9,9 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use claude_mem_core::recall::pool::Key;
-use claude_mem_core::recall::rank::Meaning;
-use claude_mem_core::vector::{self, Vector, dot, minus};
-use claude_mem_embed::DIMENSION;
+use crate::recall::pool::Key;
+use crate::recall::rank::Meaning;
+use crate::vector::{self, DIMENSION, Vector, dot, minus};
 
 /// A block is the keys that agree in all but this many low bits.
 pub const SLOT_BITS: u32 = 8;
@@ -24,9 +23,14 @@ const SCALE_STEP: f32 = 0.13 / 255.0;
 /// The query's sums are rounded to this, so that their table fits the processor's nearest cache.
 const SUM_STEP: f32 = 1.0 / 8192.0;
 
+/// How many to shortlist from `size` memories. The more there are, the more only seem near.
+pub fn shortlist(size: usize) -> usize {
+    200 + size.isqrt() / 3
+}
+
 pub fn build(members: &[(Key, Vector)]) -> Vec<u8> {
-    let mut data = vector::to_bytes(&vector::mean(members.iter().map(|(_, vector)| vector), DIMENSION, members.len()));
-    let centre = vector::from_bytes(&data, DIMENSION).remove(0);
+    let mut data = vector::to_bytes(&vector::mean(members.iter().map(|(_, vector)| vector), members.len()));
+    let centre = vector::from_bytes(&data).remove(0);
     for (key, vector) in members {
         let offset = minus(vector, &centre);
         let squared = dot(&offset, &offset);
@@ -63,8 +67,8 @@ impl<'a> Scan<'a> {
     }
 
     pub fn add(&mut self, block: i64, data: &[u8]) {
-        let Some((centre, members)) = data.split_at_checked(vector::byte_length(DIMENSION)) else { return };
-        let shift = minus(&vector::from_bytes(centre, DIMENSION)[0], &self.meaning.centre);
+        let Some((centre, members)) = data.split_at_checked(vector::STORED_BYTES) else { return };
+        let shift = minus(&vector::from_bytes(centre)[0], &self.meaning.centre);
         let (shift_along, shift_squared) = (dot(&shift, &self.meaning.direction), dot(&shift, &shift));
         for [slot, scale, length, bits @ ..] in members.as_chunks::<{ HEAD + BYTES }>().0 {
             let signed: i32 =
