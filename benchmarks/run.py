@@ -77,7 +77,7 @@ def peer_command(*arguments: str | Path) -> list[str | Path]:
 
 
 def install() -> None:
-    build = ["cargo", "build", "--release", "--locked", "--bin", "claude-mem", "--example", "vectors"]
+    build = ["cargo", "build", "--release", "--locked", "--workspace", "--bins", "--examples"]
     subprocess.run(build, cwd=ROOT, check=True)
     subprocess.run([BINARY, "setup", "--model-only"], env=os.environ | environment("none"), check=True)
     model = WORK / "home/.cache/mcp_memory/onnx_models/all-MiniLM-L6-v2/onnx"

@@ -27,14 +27,14 @@ impl Context {
 
     pub fn open(common: &Common, home: &Home, options: Options, folder: &Path) -> Result<Self> {
         let is_new = !home.data.join(STORE_FILE).exists();
-        let engine = Engine::open(options)?;
+        let (checkout, chosen) = (project::locate(folder), given(&common.project));
+        let engine = Engine::open(Options { repository: checkout.root, ..options })?;
         if is_new && home.is_temporary() {
             output::warning(format!(
                 "the new store in {} is in a temporary folder, which the system may empty",
                 home.data.display()
             ));
         }
-        let (checkout, chosen) = (project::locate(folder), given(&common.project));
         let project = match &chosen {
             Some(name) => engine.project_named(name)?,
             None => engine.project_at(&checkout.place)?,
@@ -48,6 +48,21 @@ impl Context {
             own_name: chosen.unwrap_or(checkout.place.name),
             is_project_chosen,
         })
+    }
+
+    /// A script's tags must not be lost, so an unknown one is kept.
+    pub fn warn_of_unknown_tags(&self, tags: &[String]) -> Result<()> {
+        let listed = if tags.is_empty() { Vec::new() } else { self.engine.listed_tags(&self.scope)? };
+        for tag in tags.iter().filter(|tag| !listed.contains(tag)) {
+            let fix = match self.engine.nearest_tag(&self.scope, tag)? {
+                Some(near) => {
+                    format!("did you mean `{near}`? `{}` mends that", output::command(&["tag", "merge", tag, &near]))
+                }
+                None => format!("`{}` puts it there", output::command(&["tag", "add", tag])),
+            };
+            output::warning(output::printable(&format!("the tag `{tag}` is not on this project's list; {fix}")));
+        }
+        Ok(())
     }
 
     /// Says so if recall has only words to go by, and sees to it that missing vectors follow.

@@ -4,6 +4,7 @@
 mod args;
 mod context;
 mod files;
+mod findings;
 mod home;
 mod hook;
 mod output;

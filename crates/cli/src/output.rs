@@ -73,6 +73,11 @@ pub fn local_time(time: Timestamp) -> String {
     TimeZone::system().to_datetime(time).strftime("%Y-%m-%d %H:%M").to_string()
 }
 
+/// One of our commands, as it would be typed in a shell.
+pub fn command(words: &[impl AsRef<str>]) -> String {
+    format!("claude-mem {}", shlex::try_join(words.iter().map(AsRef::as_ref)).unwrap_or_default())
+}
+
 /// Stored text must not drive the terminal.
 pub fn printable(text: &str) -> String {
     text.chars().filter(|letter| !letter.is_control() || matches!(letter, '\n' | '\t')).collect()

@@ -1,4 +1,4 @@
-//! The only background work: a child that records abandoned sessions, embeds what is waiting, and exits.
+//! The only background work: a child that records abandoned sessions, tidies, embeds what is waiting, and exits.
 
 use std::process::Command;
 use std::time::Duration;
@@ -13,7 +13,7 @@ pub const VERB: &str = "catch-up";
 const PATIENCE: Duration = Duration::from_secs(5);
 
 pub fn start_if_needed(engine: &Engine) -> Result<()> {
-    if engine.needs_embedding_worker()? { start() } else { Ok(()) }
+    if engine.needs_embedding_worker()? || engine.is_tidying_due()? { start() } else { Ok(()) }
 }
 
 pub fn start() -> Result<()> {
@@ -38,8 +38,9 @@ pub fn run() -> Result<()> {
 fn catch_up(home: &Home) -> Result<()> {
     let engine = Engine::open(Options { patience: PATIENCE, ..home.options()? })?;
     let captured: Vec<_> = engine.abandoned_sessions()?.iter().map(|session| engine.capture(session, None)).collect();
+    let tidied = engine.tidy_if_due();
     if engine.embedder().encoder().is_ok() {
         engine.embed_politely()?;
     }
-    Ok(captured.into_iter().collect::<Result<(), _>>()?)
+    Ok(captured.into_iter().chain([tidied]).collect::<Result<(), _>>()?)
 }

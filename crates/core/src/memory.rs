@@ -52,6 +52,8 @@ impl Kind {
     }
 }
 
+pub const NOTE_KINDS: [Kind; 5] = [Kind::Constraint, Kind::Preference, Kind::Decision, Kind::Fact, Kind::Progress];
+
 /// Whether a memory is in force.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Display, EnumString, IntoStaticStr, VariantNames)]
 #[serde(rename_all = "lowercase")]
@@ -126,6 +128,15 @@ pub struct Memory {
     /// The id of the note that took its place.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replaced_by: Option<String>,
+    /// The ids of newer notes that seem to contradict it, until the user settles that.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub disputed_by: Vec<String>,
+    /// Claude Code asks the user before it edits a file that matches one of these patterns.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub guard_paths: Vec<String>,
+    /// Claude Code asks the user before it runs a command that matches one of these patterns.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub guard_commands: Vec<String>,
     /// The files that the turn edited.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub paths: Vec<String>,
@@ -162,9 +173,17 @@ impl Scope {
             topic: None,
             branch: None,
             replaced_by: None,
+            disputed_by: Vec::new(),
+            guard_paths: Vec::new(),
+            guard_commands: Vec::new(),
             paths: Vec::new(),
         }
     }
+}
+
+/// A project's note neither reinforces, disputes nor replaces a global one, nor a role's a shared one.
+pub fn has_same_reach(one: &Memory, other: &Memory) -> bool {
+    one.project.is_some() == other.project.is_some() && one.role == other.role
 }
 
 /// Tags as they are stored: trimmed, in lower case, each once.

@@ -4,10 +4,10 @@ use std::num::NonZeroU32;
 
 use serde::{Deserialize, Serialize};
 
-use crate::memory::Kind;
+use crate::memory::{Kind, ORDINARY_IMPORTANCE};
 
 /// With the token estimate, this keeps a block far below Claude Code's cap of 10,000 UTF-16 units.
-const MAX_BLOCK_TOKENS: usize = 1500;
+pub const MAX_BLOCK_TOKENS: usize = 1500;
 const MIN_BLOCK_TOKENS: usize = 100;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -16,6 +16,8 @@ pub struct Settings {
     pub brief: BriefSettings,
     pub recall: RecallSettings,
     pub aging: AgingSettings,
+    pub notes: NoteSettings,
+    pub tidy: TidySettings,
     pub redaction: RedactionSettings,
 }
 
@@ -81,6 +83,48 @@ impl AgingSettings {
             Kind::Document => self.document,
         };
         days.get()
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct NoteSettings {
+    /// Claude is told no proposal.
+    pub strict: bool,
+    /// A note that nobody has confirmed for so long may be outdated; 0 for never.
+    pub stale_days: u16,
+    pub stale_progress_days: u16,
+}
+
+impl Default for NoteSettings {
+    fn default() -> Self {
+        Self { strict: false, stale_days: 90, stale_progress_days: 14 }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TidySettings {
+    pub daily: bool,
+    pub unused_days: u16,
+    pub below_importance: Importance,
+}
+
+impl Default for TidySettings {
+    fn default() -> Self {
+        Self { daily: true, unused_days: 90, below_importance: Importance(ORDINARY_IMPORTANCE) }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "f64")]
+pub struct Importance(pub f64);
+
+impl TryFrom<f64> for Importance {
+    type Error = &'static str;
+
+    fn try_from(value: f64) -> Result<Self, Self::Error> {
+        (0.0..=1.0).contains(&value).then_some(Self(value)).ok_or("importance is a number from 0 to 1")
     }
 }
 

@@ -12,7 +12,7 @@ CREATE TABLE shelves (
 ) STRICT;
 CREATE INDEX shelves_by_owner ON shelves (user, project);
 
--- Times are microseconds since 1970. Tags and paths are JSON arrays.
+-- Times are microseconds since 1970; `used_at` is when we stored or last recalled it. Lists are JSON arrays.
 CREATE TABLE memories (
     key INTEGER PRIMARY KEY,
     shelf INTEGER NOT NULL REFERENCES shelves,
@@ -23,7 +23,7 @@ CREATE TABLE memories (
     importance REAL NOT NULL,
     created_at INTEGER NOT NULL,
     updated_at INTEGER NOT NULL,
-    stored_at INTEGER NOT NULL,
+    used_at INTEGER NOT NULL,
     term_count INTEGER NOT NULL,
     conversation TEXT,
     position INTEGER,
@@ -35,10 +35,48 @@ CREATE TABLE memories (
     replaced_by TEXT,
     tags TEXT NOT NULL,
     paths TEXT NOT NULL,
+    disputed_by TEXT NOT NULL,
+    guard_paths TEXT NOT NULL,
+    guard_commands TEXT NOT NULL,
     content TEXT NOT NULL
 ) STRICT;
 CREATE INDEX memories_by_time ON memories (shelf, kind, created_at);
 CREATE INDEX memories_by_conversation ON memories (shelf, conversation, position) WHERE conversation IS NOT NULL;
+CREATE INDEX archived_memories ON memories (shelf) WHERE status = 'archived';
+CREATE INDEX disputed_notes ON memories (shelf) WHERE disputed_by != '[]';
+CREATE INDEX guarding_notes ON memories (shelf) WHERE guard_paths != '[]' OR guard_commands != '[]';
+
+-- The last part of each path that a note names.
+CREATE TABLE named_files (
+    name TEXT NOT NULL,
+    memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    PRIMARY KEY (name, memory)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX named_files_by_memory ON named_files (memory);
+-- The conversations in which a note was said.
+CREATE TABLE mentions (
+    memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    conversation TEXT NOT NULL,
+    PRIMARY KEY (memory, conversation)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX mentions_by_conversation ON mentions (conversation);
+-- What the user has waved away about a note, so that it is not raised again.
+CREATE TABLE dismissals (
+    memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    finding TEXT NOT NULL,
+    PRIMARY KEY (memory, finding)
+) STRICT, WITHOUT ROWID;
+-- Memories that a prompt asked to forget. They are archived until they are erased; one request shares one `at`.
+CREATE TABLE withdrawn (
+    memory INTEGER PRIMARY KEY REFERENCES memories ON DELETE CASCADE,
+    at INTEGER NOT NULL,
+    status_before TEXT NOT NULL,
+    needs_confirmation INTEGER NOT NULL
+) STRICT;
+-- A project with no row has the starting list.
+CREATE TABLE tag_lists (project TEXT NOT NULL, user TEXT, tags TEXT NOT NULL) STRICT;
+-- When each thing that happens at most daily last did.
+CREATE TABLE chores (name TEXT PRIMARY KEY, done_at INTEGER NOT NULL) STRICT;
 
 -- The terms are ours, joined by spaces. Archived memories are in neither this index nor the vectors.
 CREATE VIRTUAL TABLE words USING fts5 (

@@ -1,28 +1,29 @@
 //! `claude-mem hook`: one Claude Code event on stdin. Whatever happens, it ends in time and exits with 0.
 
-mod guard;
+mod deadline;
+mod notices;
 mod wire;
 
 use std::io::{self, Read, Write};
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, ensure};
-use claude_mem_engine::{Error, Options, Session};
+use claude_mem_core::recall::block::Block;
+use claude_mem_engine::{Engine, Error, Handled, Options, Session, ToolCall};
 
 use crate::args::Common;
 use crate::context::{Context, current_folder};
 use crate::home::{self, Home};
 use crate::{output, trouble, worker};
-pub use wire::EVENTS;
-use wire::{Action, Event};
+use wire::{Action, Event, Reply};
+pub use wire::{EVENTS, matcher};
 
 const INPUT_DEADLINE: Duration = Duration::from_millis(1500);
 const MAX_INPUT_BYTES: u64 = 64 << 20;
 
 #[derive(Default)]
 struct Outcome {
-    context: String,
-    notices: Vec<String>,
+    reply: Reply,
     failure: Option<anyhow::Error>,
 }
 
@@ -34,24 +35,24 @@ pub fn run(common: Option<Common>) {
         output::error(format!("{error:#}"));
         Home::locate().iter().for_each(|home| trouble::record(home, what, &format!("{error:#}")));
     };
-    let event = match guard::within(INPUT_DEADLINE, read_event) {
+    let event = match deadline::within(INPUT_DEADLINE, read_event) {
         Ok(Some(event)) => event,
         Ok(None) => return,
         Err(error) => return fail("A hook", error),
     };
     let (name, is_beginning) = (event.name.clone(), matches!(event.action, Action::Begin(_)));
     let (deadline, patience) = event.deadline_and_patience();
-    let outcome = guard::within(deadline, move || handle(event, common, patience));
+    let outcome = deadline::within(deadline, move || handle(event, common, patience));
     let mut outcome = outcome.unwrap_or_else(|error| Outcome { failure: Some(error), ..Outcome::default() });
 
     if is_beginning {
         let now = outcome.failure.map(|error| format!("Memory is not working: {error:#}"));
         let earlier = Home::locate().ok().as_ref().and_then(trouble::take);
-        outcome.notices.extend(now.or(earlier).map(|problem| format!("{problem}. Run `claude-mem doctor`.")));
+        outcome.reply.notices.extend(now.or(earlier).map(|problem| format!("{problem}. Run `claude-mem doctor`.")));
     } else if let Some(error) = outcome.failure {
         fail(&format!("The {name} hook"), error);
     }
-    if let Some(reply) = wire::reply(&name, &outcome.context, &outcome.notices) {
+    if let Some(reply) = outcome.reply.to_json(&name) {
         let _client_has_gone = writeln!(io::stdout(), "{reply}");
     }
 }
@@ -67,38 +68,57 @@ fn handle(event: Event, common: Option<Common>, patience: Duration) -> Result<Ou
     let common = common.context("its command has an unknown flag; run `claude-mem setup` to mend it")?;
     let home = Home::locate()?;
     // The event's own folder follows the model's `cd`.
-    let folder = home::folder_in("CLAUDE_PROJECT_DIR").or(event.folder).map_or_else(current_folder, Ok)?;
+    let folder = home::folder_in("CLAUDE_PROJECT_DIR").or(event.folder.clone()).map_or_else(current_folder, Ok)?;
     let Context { engine, scope, branch, .. } =
         Context::open(&common, &home, Options { patience, ..home.options()? }, &folder)?;
     let session = Session { id: event.session, scope, transcript: event.transcript, branch };
 
-    let mut notices = Vec::new();
+    let mut reply = Reply::default();
+    let nothing = || (Block::default(), Ok(()));
     let (block, noted) = match event.action {
         Action::Capture { final_answer } => {
             engine.capture(&session, final_answer.as_deref())?;
             return worker::start_if_needed(&engine).map(|()| Outcome::default());
         }
-        Action::Prompt(prompt) => engine.prompt(&session, &prompt)?,
+        Action::Prompt(prompt) => {
+            let handled = engine.carry_out(&session, &prompt);
+            reply = handled.as_ref().map(|handled| notices::on_request(handled, &prompt)).unwrap_or_default();
+            if matches!(handled, Some(Handled::Forgot(_))) { nothing() } else { engine.prompt(&session, &prompt)? }
+        }
+        Action::Tool { call, agent } => {
+            let working_folder = event.folder.unwrap_or(folder.clone());
+            reply.question =
+                notices::on_guards(&engine.guards_against(&session.scope, &call, &folder, &working_folder)?);
+            // A subagent has a context of its own.
+            let session = match agent {
+                Some(agent) => Session { id: format!("{}/{agent}", session.id), transcript: None, ..session },
+                None => session,
+            };
+            match call {
+                ToolCall::Read(path) | ToolCall::Edit(path) => {
+                    // A failure here must not take the question with it.
+                    engine.notes_on_file(&session, &path).unwrap_or_else(|error| (Block::default(), Err(error)))
+                }
+                ToolCall::Command(_) => nothing(),
+            }
+        }
         Action::BeginSubagent => engine.begin_subagent(&session)?,
         Action::Begin(beginning) => {
             let begun = engine.begin(&session, beginning)?;
-            notices.extend(
-                engine
-                    .embedder()
-                    .encoder()
-                    .err()
-                    .map(|error| format!("Recall matches on words alone, because {error}.")),
-            );
-            if engine.is_paused(&session.scope.project)? {
-                notices.push("Recording is paused. `claude-mem resume` restarts it.".to_owned());
-            }
-            if engine.needs_embedding_worker().unwrap_or(false) || !engine.abandoned_sessions()?.is_empty() {
-                worker::start()?;
-            }
+            reply.notices = notices::at_start(&engine, &session.scope)?;
+            catch_up(&engine)?;
             begun
         }
     };
+    reply.context = [reply.context, block.text].join("\n").trim().to_owned();
     // A passing lock costs no more than a memory that may be given twice.
     let failure = noted.err().filter(|error| !matches!(error, Error::Busy)).map(Into::into);
-    Ok(Outcome { context: block.text, notices, failure })
+    Ok(Outcome { reply, failure })
+}
+
+fn catch_up(engine: &Engine) -> Result<()> {
+    let has_work = engine.needs_embedding_worker().unwrap_or(false)
+        || engine.is_tidying_due()?
+        || !engine.abandoned_sessions()?.is_empty();
+    if has_work { worker::start() } else { Ok(()) }
 }

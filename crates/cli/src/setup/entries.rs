@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::{Value, json};
 
-use crate::hook::EVENTS;
+use crate::hook::{EVENTS, matcher};
 
 /// Above every deadline of our own. It also lifts the client's 1.5 seconds for SessionEnd.
 const TIMEOUT_SECONDS: u32 = 10;
@@ -58,7 +58,11 @@ pub fn with_hooks(text: &str, program: &Path) -> Result<String> {
             ("command", command.as_str().into()),
             ("timeout", TIMEOUT_SECONDS.into()),
         ]);
-        groups.append(object([("hooks", CstInputValue::Array(vec![hook]))]));
+        let hooks = ("hooks", CstInputValue::Array(vec![hook]));
+        groups.append(match matcher(event) {
+            Some(tools) => object([("matcher", tools.into()), hooks]),
+            None => object([hooks]),
+        });
     }
     Ok(written(text, &root))
 }

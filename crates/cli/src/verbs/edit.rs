@@ -31,24 +31,35 @@ pub struct Args {
     /// A low one has it recalled as unconfirmed
     #[arg(long, value_parser = choice::<Confidence>(), ignore_case = true)]
     confidence: Option<Confidence>,
+    /// The paths that it guards, in place of the old; may be repeated, and '' leaves none
+    #[arg(long = "guard-path", value_name = "PATTERN")]
+    guard_paths: Option<Vec<String>>,
+    /// The commands that it guards, in the same way
+    #[arg(long = "guard-command", value_name = "PATTERN")]
+    guard_commands: Option<Vec<String>>,
 }
 
 pub fn run(args: Args, common: &Common) -> Result<()> {
     let context = Context::here(common)?;
-    let Args { id, text, content, kind, tags, topic, importance, confidence } = args;
-    let mut change = Change { content: text.or(content), kind, tags, topic, importance, confidence };
+    let Args { id, text, content, kind, tags, topic, importance, confidence, guard_paths, guard_commands } = args;
+    let mut change =
+        Change { content: text.or(content), kind, tags, topic, importance, confidence, guard_paths, guard_commands };
     if change == Change::default() {
-        let current = context.engine.get(&context.scope, &id)?.content;
-        ensure!(
-            output::has_terminal(),
-            "there is nothing to change; give the new text or a flag, as `claude-mem edit --help` shows"
-        );
-        let edited = dialoguer::Editor::default()
-            .edit(&current)
-            .context("cannot run your editor; set EDITOR, or give the new text")?;
-        change.content = Some(edited.context("the text was not saved, so nothing changed")?);
+        change.content = Some(in_editor(&context, &id)?);
     }
-    print("Changed", &context.engine.edit(&context.scope, &id, change)?, common)
+    let has_new_tags = change.tags.is_some();
+    let memory = context.engine.edit(&context.scope, &id, change)?;
+    context.warn_of_unknown_tags(if has_new_tags { &memory.tags } else { &[] })?;
+    print("Changed", &memory, common)
+}
+
+pub fn in_editor(context: &Context, id: &str) -> Result<String> {
+    let current = context.engine.get(&context.scope, id)?.content;
+    ensure!(output::has_terminal(), "there is nothing to change; give the new text or a flag, as --help shows");
+    let edited = dialoguer::Editor::default()
+        .edit(&current)
+        .context("cannot run your editor; set EDITOR, or give the new text")?;
+    edited.context("the text was not saved, so nothing changed")
 }
 
 pub fn archive(id: &str, common: &Common) -> Result<()> {

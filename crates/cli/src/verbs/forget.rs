@@ -8,11 +8,14 @@ use crate::output;
 #[derive(clap::Args)]
 pub struct Args {
     /// As `list` and `search` show them
-    #[arg(value_name = "ID", required_unless_present = "about", conflicts_with = "about")]
+    #[arg(value_name = "ID", required_unless_present_any = ["about", "undo"], conflicts_with = "about")]
     ids: Vec<String>,
     /// Every memory that holds all the content words of this text
     #[arg(long, value_name = "TEXT")]
     about: Option<String>,
+    /// Bring back what the latest "forget about …" in a prompt took, or just these; this works for a day
+    #[arg(long, conflicts_with = "about")]
+    undo: bool,
     /// Do not ask first
     #[arg(long, short)]
     yes: bool,
@@ -20,6 +23,15 @@ pub struct Args {
 
 pub fn run(args: Args, common: &Common) -> Result<()> {
     let context = Context::here(common)?;
+    if args.undo {
+        let restored = context.engine.undo_forget(&context.scope, &args.ids)?;
+        return common.print(json!({"memories": restored}), || match restored.is_empty() {
+            true => {
+                "There is nothing to undo. Only a request in a prompt can be undone, and only for a day.".to_owned()
+            }
+            false => format!("Brought back:\n{}", output::rows(&restored)),
+        });
+    }
     let mut ids = args.ids;
     if let Some(subject) = &args.about {
         let matches = context.engine.about(&context.scope, subject)?;
@@ -33,6 +45,9 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
     let forgotten = context.engine.forget(&context.scope, &ids)?;
     common.print(json!({"forgotten": forgotten}), || match forgotten.len() {
         0 => "No memory holds all of those words. `claude-mem search` finds similar ones.".to_owned(),
-        count => format!("Erased {}. Claude Code's own transcripts are not ours to erase.", output::memories(count)),
+        count => {
+            let copies = if count > ids.len() { ", counting copies of the same words" } else { "" };
+            format!("Erased {}{copies}. Claude Code's own transcripts are not ours to erase.", output::memories(count))
+        }
     })
 }

@@ -1,5 +1,6 @@
 //! A file for each verb, or for a few that share their arguments.
 
+mod checkup;
 mod config;
 mod doctor;
 mod edit;
@@ -13,10 +14,13 @@ mod project;
 mod recall;
 mod reindex;
 mod remember;
+mod review;
 mod search;
 mod setup;
 mod show;
 mod stats;
+mod tag;
+mod tidy;
 mod uninstall;
 mod why;
 
@@ -56,6 +60,14 @@ pub enum Verb {
     Restore(show::Args),
     /// Erase memories for good
     Forget(forget::Args),
+    /// Accept or reject proposed notes, and settle clashes
+    Review(review::Args),
+    /// Find stale, finished and duplicate notes, with a fix for each
+    Checkup,
+    /// List, add, rename and merge the project's tags
+    Tag(tag::Args),
+    /// Erase trivial exchanges that have gone unused
+    Tidy(tidy::Args),
     /// Read in JSON Lines or Claude Code transcripts
     Import(import::Args),
     /// Write out memories as JSON Lines
@@ -97,6 +109,10 @@ impl Verb {
             Self::Archive(args) => edit::archive(&args.id, &common),
             Self::Restore(args) => edit::restore(&args.id, &common),
             Self::Forget(args) => forget::run(args, &common),
+            Self::Review(args) => review::run(args, &common),
+            Self::Checkup => checkup::run(&common),
+            Self::Tag(args) => tag::run(args, &common),
+            Self::Tidy(args) => tidy::run(args, &common),
             Self::Import(args) => import::run(args, &common),
             Self::Export(args) => export::run(args, &common),
             Self::Project(args) => project::run(args, &common),

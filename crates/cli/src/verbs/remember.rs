@@ -1,6 +1,6 @@
 use anyhow::Result;
 use claude_mem_core::memory::Kind;
-use claude_mem_engine::{Note, Outcome};
+use claude_mem_engine::{Note, Outcome, Remembered};
 use serde_json::json;
 
 use crate::args::{Common, choice};
@@ -30,11 +30,18 @@ pub struct Args {
     /// Let every project see it
     #[arg(long)]
     global: bool,
+    /// Have Claude Code ask before it edits a matching path, such as 'src/legacy/**'; may be repeated
+    #[arg(long = "guard-path", value_name = "PATTERN")]
+    guard_paths: Vec<String>,
+    /// Have Claude Code ask before it runs a matching command, such as 'git push --force*'; may be repeated
+    #[arg(long = "guard-command", value_name = "PATTERN")]
+    guard_commands: Vec<String>,
 }
 
 pub fn run(args: Args, common: &Common) -> Result<()> {
     let context = Context::here(common)?;
-    let Args { text, kind, tags, topic, replaces, unsure: is_unsure, global: is_global } = args;
+    let Args { text, kind, tags, topic, replaces, unsure: is_unsure, global: is_global, guard_paths, guard_commands } =
+        args;
     let note = Note {
         text: text.join(" "),
         kind,
@@ -44,17 +51,28 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
         is_unsure,
         is_global,
         branch: context.branch.clone(),
+        guard_paths,
+        guard_commands,
+        conversation: None,
     };
     let remembered = context.engine.remember(&context.scope, note)?;
     if let Err(error) = context.engine.embedder().encoder() {
         output::warning(format!("the note can be found by its words alone, because {error}"));
     }
-    common.print(json!({"memory": remembered.memory, "outcome": remembered.outcome, "clashes": []}), || {
-        let row = output::rows([&remembered.memory]);
-        match remembered.outcome {
-            Outcome::Added => format!("Remembered:\n{row}"),
-            Outcome::Reinforced => format!("Known already, and now reinforced:\n{row}"),
-            Outcome::Replaced => format!("Remembered:\n{row}It replaces:\n{}", output::rows(&remembered.replaced)),
-        }
+    let Remembered { memory, outcome, replaced, clashes } = remembered;
+    context.warn_of_unknown_tags(&memory.tags)?;
+    let clashing_ids: Vec<&String> = clashes.iter().map(|older| &older.id).collect();
+    common.print(json!({"memory": memory, "outcome": outcome, "clashes": clashing_ids}), || {
+        let opening = if outcome == Outcome::Reinforced { "Known already, and now reinforced:" } else { "Remembered:" };
+        let sections = [
+            (opening, std::slice::from_ref(&memory)),
+            ("It replaces:", &replaced),
+            ("It may contradict this, which counts as possibly outdated until you run `claude-mem review`:", &clashes),
+        ];
+        sections
+            .iter()
+            .filter(|(_, notes)| !notes.is_empty())
+            .map(|(title, notes)| format!("{title}\n{}", output::rows(*notes)))
+            .collect()
     })
 }

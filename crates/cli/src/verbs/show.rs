@@ -14,7 +14,8 @@ pub struct Args {
 pub fn run(args: Args, common: &Common) -> Result<()> {
     let context = Context::here(common)?;
     let memory = context.engine.get(&context.scope, &args.id)?;
-    common.print(json!({"memory": memory}), || {
+    let history = context.engine.history(&context.scope, &args.id)?;
+    common.print(json!({"memory": memory, "history": history}), || {
         let joined = |items: &[String]| (!items.is_empty()).then(|| items.join(", "));
         let fields = [
             ("id", Some(memory.id.clone())),
@@ -32,6 +33,8 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
             ("topic", memory.topic.clone()),
             ("branch", memory.branch.clone()),
             ("edited files", joined(&memory.paths)),
+            ("guarded paths", joined(&memory.guard_paths)),
+            ("guarded calls", joined(&memory.guard_commands)),
             ("source", Some(memory.source.clone())),
             ("conversation", memory.conversation.clone()),
             ("speaker", memory.speaker.clone()),
@@ -39,9 +42,12 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
             ("created", Some(local_time(memory.created_at))),
             ("updated", (memory.updated_at != memory.created_at).then(|| local_time(memory.updated_at))),
             ("replaced by", memory.replaced_by.clone()),
+            ("disputed by", joined(&memory.disputed_by)),
         ];
+        let history =
+            if history.is_empty() { String::new() } else { format!("\nHistory:\n{}", output::rows(&history)) };
         format!(
-            "{}\n\n{}",
+            "{}\n\n{}{history}",
             output::printable(&memory.content),
             output::table(fields.into_iter().filter_map(|(label, value)| Some((label, value?))))
         )

@@ -49,7 +49,7 @@ fn a_rewritten_transcript_is_read_again_without_duplicates() {
         std::fs::read_to_string(chat.transcript()).unwrap().split_inclusive('\n').take(2).collect();
     std::fs::write(chat.transcript(), first_turn).unwrap();
     chat.turn("Backups run at midnight.", "Noted.");
-    assert_eq!(world.contents(&["list"]).len(), 3);
+    assert_eq!(world.contents(&["list", "--kind", "exchange"]).len(), 3);
 }
 
 #[test]
@@ -94,5 +94,5 @@ fn a_crashed_session_is_recorded_by_the_worker() {
     world.database().execute("UPDATE sessions SET active_at = 1", []).unwrap();
     std::fs::File::options().append(true).open(chat.transcript()).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
     world.text(&["catch-up"]);
-    assert_eq!(world.contents(&["list"]), ["User: Invoices are numbered by year."]);
+    assert_eq!(world.contents(&["list", "--kind", "exchange"]), ["User: Invoices are numbered by year."]);
 }

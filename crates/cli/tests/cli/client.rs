@@ -117,3 +117,56 @@ fn a_subagent_gets_the_brief() {
         .unwrap();
     assert!(of_subagent.contains("Never force-push."), "{of_subagent}");
 }
+
+#[test]
+#[ignore = "needs Linux, npm and Python"]
+fn the_team_moves_from_snake_case_to_camel_case() {
+    let world = wired_world();
+    let say = |prompt| claude(&world, prompt, json!([]), &[]).requests.remove(0);
+    say("Remember that API fields must use snake_case.");
+    assert!(say("Hello").contains("- API fields must use snake_case. ("));
+    say("From now on API fields must use camelCase.");
+    let request = say("Add a creation time to the API's fields.");
+    assert!(
+        request.contains("snake_case. (may be outdated)") && request.contains("(unconfirmed) From now on"),
+        "{request}"
+    );
+
+    world.fix(world.findings("review").iter().find(|item| item["finding"] == "clash").unwrap(), "keep the newer");
+    let request = say("Hello");
+    assert!(
+        request.contains("- From now on API fields must use camelCase. (") && !request.contains("snake_case"),
+        "{request}"
+    );
+}
+
+#[test]
+#[ignore = "needs Linux, npm and Python"]
+fn what_a_prompt_asks_to_forget_is_not_told_again() {
+    let world = wired_world();
+    let question = "What was the Orion pricing?";
+    claude(&world, "Draft the Orion pricing.", json!([{"text": "The Orion pricing is 4,700 zorkmids."}]), &[]);
+    assert!(claude(&world, question, json!([]), &[]).requests[0].contains("zorkmids"));
+    let request =
+        &claude(&world, "Forget about the Orion pricing.", json!([{"text": "Those zorkmids are gone."}]), &[]).requests
+            [0];
+    assert!(request.contains("is out of long-term memory"), "{request}");
+    assert!(!claude(&world, question, json!([]), &[]).requests[0].contains("zorkmids"));
+    assert!(!world.data_holds("are gone"));
+}
+
+#[test]
+#[ignore = "needs Linux, npm and Python"]
+fn a_guarded_edit_is_not_made_unasked() {
+    let world = wired_world();
+    world.remember(&["Nothing under src/legacy/ is edited.", "--guard-path", "src/legacy/**"]);
+    world.remember(&["src/new.rs is built by the nightly job."]);
+    let [guarded, free] = ["src/legacy/old.rs", "src/new.rs"].map(|path| world.folder.join(path));
+    let script =
+        json!([&guarded, &free].map(|path| json!({"tool": "Write", "input": {"file_path": path, "content": "x"}})));
+    let run = claude(&world, "Go.", script, &["--allowedTools", "Write"]);
+    // With nobody to ask, the client refuses.
+    assert!(!guarded.exists() && free.exists());
+    assert!(run.requests[1].contains("this may break your rule"), "{}", run.requests[1]);
+    assert!(!run.requests[1].contains("nightly job") && run.requests[2].contains("nightly job"));
+}

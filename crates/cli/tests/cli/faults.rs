@@ -85,7 +85,10 @@ fn one_event_sent_ten_times_at_once_gives_one_row() {
         .map(|_| world.start_hook(&[], &chat.payload("Stop", json!({"last_assistant_message": "Noted."}))))
         .collect();
     assert!(hooks.into_iter().all(|mut hook| hook.wait().unwrap().success()));
-    assert_eq!(world.contents(&["list"]), ["User: Invoices are numbered by year.\nClaude: Noted."]);
+    assert_eq!(
+        world.contents(&["list", "--kind", "exchange"]),
+        ["User: Invoices are numbered by year.\nClaude: Noted."]
+    );
 }
 
 #[cfg(target_os = "linux")]

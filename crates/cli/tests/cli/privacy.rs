@@ -49,7 +49,7 @@ fn what_is_said_while_paused_is_never_recorded() {
         hooked.turn("Refunds need a manager.", "Noted.");
 
         world.text(&["import", world.home.join(".claude/projects").to_str().unwrap()]);
-        assert_eq!(world.contents(&["list"]).len(), 2);
+        assert_eq!(world.contents(&["list", "--kind", "exchange"]).len(), 2);
         assert!(!world.data_holds("quokka") && !world.data_holds("wombat"));
     }
 }
@@ -59,7 +59,7 @@ fn a_pause_of_one_project_leaves_the_others_recording() {
     let world = World::without_model();
     world.text(&["pause", "--project", "other"]);
     world.chat("a").turn("Invoices are numbered by year.", "Noted.");
-    assert_eq!(world.contents(&["list"]).len(), 1);
+    assert_eq!(world.contents(&["list", "--kind", "exchange"]).len(), 1);
     world.text(&["pause", "--all"]);
     assert!(world.error(&["resume"]).contains("--all"));
 }

@@ -1,7 +1,6 @@
-use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
-use crate::world::World;
+use crate::world::{World, days_ago};
 
 const NOTES: [&str; 8] = [
     "Uploads are retried three times with exponential backoff, then parked in a dead-letter queue.",
@@ -18,10 +17,6 @@ fn stocked() -> World {
     let world = World::new();
     world.import(NOTES.map(|note| json!({"content": note})));
     world
-}
-
-fn days_ago(days: i64) -> Timestamp {
-    Timestamp::now() - SignedDuration::from_hours(24 * days)
 }
 
 fn refs(world: &World, query: &str) -> Vec<String> {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 use std::sync::LazyLock;
 
+use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -100,6 +101,29 @@ impl World {
         self.field(args, "content")
     }
 
+    pub fn proposals(&self) -> Vec<String> {
+        self.contents(&["list", "--status", "proposed"])
+    }
+
+    /// Of `review` or `checkup`.
+    pub fn findings(&self, verb: &str) -> Vec<Value> {
+        self.json(&[verb])["findings"].as_array().unwrap().clone()
+    }
+
+    /// Runs the fix of a finding that has this label.
+    pub fn fix(&self, finding: &Value, label: &str) {
+        let fix = finding["fixes"].as_array().unwrap().iter().find(|fix| fix["label"] == label).unwrap();
+        self.text(&fix["arguments"].as_array().unwrap().iter().map(|word| word.as_str().unwrap()).collect::<Vec<_>>());
+    }
+
+    /// Turns back the store's own clocks, which no import can set.
+    pub fn let_days_pass(&self, days: i64) {
+        let database = self.database();
+        for (table, column) in [("memories", "used_at"), ("withdrawn", "at"), ("chores", "done_at")] {
+            database.execute(&format!("UPDATE {table} SET {column} = {column} - ?"), [days * 86_400_000_000]).unwrap();
+        }
+    }
+
     /// Returns the id.
     pub fn remember(&self, args: &[&str]) -> String {
         self.json(&[&["remember"], args].concat())["memory"]["id"].as_str().unwrap().to_owned()
@@ -133,6 +157,10 @@ impl World {
         let files = fs::read_dir(self.data()).unwrap().filter_map(|entry| fs::read(entry.unwrap().path()).ok());
         files.into_iter().any(|bytes| bytes.windows(text.len()).any(|window| window == text.as_bytes()))
     }
+}
+
+pub fn days_ago(days: i64) -> Timestamp {
+    Timestamp::now() - SignedDuration::from_hours(24 * days)
 }
 
 pub fn stderr(output: &Output) -> String {
@@ -183,7 +211,7 @@ impl Chat<'_> {
         record["uuid"] = json!(format!("{}-{}", self.id, self.records.replace(self.records.get() + 1)));
         record["sessionId"] = json!(self.id);
         record["cwd"] = json!(self.world.folder);
-        record["timestamp"] = json!(jiff::Timestamp::now());
+        record["timestamp"] = json!(Timestamp::now());
         self.append_raw(&format!("{record}\n"));
     }
 
@@ -227,6 +255,15 @@ impl Chat<'_> {
 
     pub fn prompt(&self, text: &str) -> String {
         self.injected("UserPromptSubmit", json!({"prompt": text}))
+    }
+
+    /// A whole turn. Returns what the user was told.
+    pub fn request(&self, text: &str) -> String {
+        let reply = self.event("UserPromptSubmit", json!({"prompt": text}));
+        self.user(text);
+        self.assistant(&format!("About \"{text}\": done."));
+        self.stop("");
+        reply["systemMessage"].as_str().unwrap_or_default().to_owned()
     }
 
     pub fn stop(&self, answer: &str) {

@@ -1,6 +1,7 @@
 //! Guesses a note's kind and a memory's importance from its wording.
 
 use crate::memory::{Kind, ORDINARY_IMPORTANCE};
+use crate::text::cues::{has_any, is_question};
 
 const CONSTRAINT: &str = "must|mustn't|never|always|do not|don't|may not|cannot|can't|should not|shouldn't|not allowed|\
     forbidden|prohibited|required|no longer allowed|必须|不要|不许|不准|不得|不能|不允许|禁止|严禁|一律|务必|千万|绝不|永远|只能|别用|别改|别动";
@@ -17,14 +18,13 @@ const WISH: f64 = 0.7;
 const RULE: f64 = 0.9;
 
 pub fn kind_of_note(text: &str) -> Kind {
-    let text = text.to_lowercase().replace('’', "'");
     let cues = [
         (Kind::Preference, PREFERENCE),
         (Kind::Constraint, CONSTRAINT),
         (Kind::Decision, DECISION),
         (Kind::Progress, PROGRESS),
     ];
-    cues.into_iter().find(|(_, phrases)| has_any(&text, phrases)).map_or(Kind::Fact, |(kind, _)| kind)
+    cues.into_iter().find(|(_, phrases)| has_any(text, phrases)).map_or(Kind::Fact, |(kind, _)| kind)
 }
 
 pub fn importance_of_kind(kind: Kind) -> f64 {
@@ -41,21 +41,9 @@ pub fn importance_of_exchange(question: &str, is_answered: bool) -> f64 {
     match () {
         () if by_wording > ORDINARY_IMPORTANCE || is_answered => by_wording,
         () if super::prompt::is_small_talk(question) => SMALL_TALK,
-        () if question.trim_end().ends_with(['?', '？', '吗', '呢']) => BARE_QUESTION,
+        () if is_question(question.trim_end()) => BARE_QUESTION,
         () => by_wording,
     }
-}
-
-fn has_any(text: &str, phrases: &str) -> bool {
-    let is_letter = |letter: char| letter.is_ascii_alphanumeric();
-    phrases.split('|').any(|phrase| {
-        text.match_indices(phrase).any(|(at, _)| {
-            let (before, after) = (&text[..at], &text[at + phrase.len()..]);
-            // 要不要 and 能不能 ask; they forbid nothing.
-            let is_question = phrase.strip_prefix('不').is_some_and(|verb| before.ends_with(verb));
-            if phrase.is_ascii() { !before.ends_with(is_letter) && !after.starts_with(is_letter) } else { !is_question }
-        })
-    })
 }
 
 #[cfg(test)]

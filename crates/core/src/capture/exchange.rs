@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use crate::memory::{Kind, Memory};
+use crate::text::words::wording;
+
 const LABELS: [(Side, &str); 2] = [(Side::User, "User: "), (Side::Claude, "Claude: ")];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -43,10 +46,20 @@ pub fn question(content: &str) -> Option<&str> {
     sides(content).into_iter().find(|(side, _)| *side == Side::User).map(|(_, range)| content[range].trim())
 }
 
+/// What Claude said at the end of `content`.
+pub fn last_answer(content: &str) -> Option<&str> {
+    sides(content).pop().filter(|(side, _)| *side == Side::Claude).map(|(_, range)| content[range].trim())
+}
+
 /// `content` without its labels, which every exchange shares and which would only blur a search.
 pub fn unlabelled(content: &str) -> String {
     let spoken: String = sides(content).into_iter().map(|(_, range)| &content[range]).collect();
     if spoken.is_empty() { content.to_owned() } else { spoken }
+}
+
+/// Whether `exchange` holds the note's own sentence.
+pub fn quotes(exchange: &Memory, note: &Memory) -> bool {
+    exchange.kind == Kind::Exchange && wording(&exchange.content).contains(&wording(&note.content))
 }
 
 #[cfg(test)]

@@ -3,5 +3,9 @@
 pub mod chunk;
 pub mod classify;
 pub mod exchange;
+pub mod own_words;
 pub mod prompt;
+pub mod question;
 pub mod redact;
+pub mod request;
+pub mod spot;

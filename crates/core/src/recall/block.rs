@@ -3,7 +3,7 @@
 use jiff::tz::TimeZone;
 use serde::Serialize;
 
-use super::passage::Passage;
+use super::passage::{Passage, passages};
 use crate::capture::exchange::Side;
 use crate::memory::{Confidence, Kind, Memory, Status};
 use crate::text::measure::{clip, is_chinese, one_line, tokens};
@@ -36,6 +36,7 @@ impl Phrase {
 
 const TITLE: Phrase = Phrase("[Project memory: constraints and background]", "[项目记忆 - 用户此前定下的约束和背景]");
 const UNCONFIRMED: Phrase = Phrase("(unconfirmed) ", "（待确认）");
+const OUTDATED: Phrase = Phrase("(may be outdated)", "（此条可能过时，请确认）");
 const LEFT_OUT: Phrase = Phrase(
     "({} more did not fit; `claude-mem list` shows them.)",
     "（另有 {} 条未能列出，可用 `claude-mem list` 查看。）",
@@ -63,15 +64,25 @@ impl Section {
     }
 }
 
-struct Entry<'a> {
-    section: Section,
-    memory: &'a Memory,
-    passage: Passage,
+pub struct Entry {
+    pub section: Section,
+    pub memory: Memory,
+    pub passage: Passage,
+    pub may_be_outdated: bool,
+}
+
+impl Entry {
+    /// A note from its start.
+    pub fn of_note(note: &Memory, may_be_outdated: bool) -> Self {
+        let mut passage = passages(note).into_iter().next().unwrap_or(Passage { pieces: Vec::new(), is_whole: true });
+        passage.pieces.extend((!passage.is_whole).then(|| (None, "…".to_owned())));
+        Self { section: Section::Of(note.kind), memory: note.clone(), passage, may_be_outdated }
+    }
 }
 
 /// A block that is being filled, and never grows past its budget.
 pub struct Draft<'a> {
-    entries: Vec<Entry<'a>>,
+    entries: Vec<Entry>,
     budget: usize,
     zone: &'a TimeZone,
     /// How many notes there are in all, if the block is to say how many it leaves out.
@@ -84,8 +95,8 @@ impl<'a> Draft<'a> {
     }
 
     /// Whether it fitted.
-    pub fn add(&mut self, section: Section, memory: &'a Memory, passage: Passage) -> bool {
-        self.entries.push(Entry { section, memory, passage });
+    pub fn add(&mut self, entry: Entry) -> bool {
+        self.entries.push(entry);
         let fits = tokens(&self.text()) <= self.budget;
         if !fits {
             self.entries.pop();
@@ -93,8 +104,21 @@ impl<'a> Draft<'a> {
         fits
     }
 
+    pub fn memories(&self) -> impl Iterator<Item = &Memory> {
+        self.entries.iter().map(|entry| &entry.memory)
+    }
+
+    pub fn shows(&self, id: &str) -> bool {
+        self.memories().any(|memory| memory.id == id)
+    }
+
+    /// This alone may take the block past its budget.
+    pub fn mark_outdated(&mut self, ids: &[&String]) {
+        self.entries.iter_mut().for_each(|entry| entry.may_be_outdated |= ids.contains(&&entry.memory.id));
+    }
+
     pub fn finish(self) -> Block {
-        Block { text: self.text(), memories: self.entries.iter().map(|entry| entry.memory.clone()).collect() }
+        Block { text: self.text(), memories: self.entries.into_iter().map(|entry| entry.memory).collect() }
     }
 
     fn text(&self) -> String {
@@ -117,7 +141,7 @@ impl<'a> Draft<'a> {
         lines.join("\n")
     }
 
-    fn line(&self, Entry { memory, passage, .. }: &Entry, chinese: bool) -> String {
+    fn line(&self, Entry { memory, passage, may_be_outdated, .. }: &Entry, chinese: bool) -> String {
         let mut line = String::new();
         if memory.status == Status::Proposed || memory.confidence == Confidence::Low {
             line += UNCONFIRMED.pick(chinese);
@@ -136,6 +160,7 @@ impl<'a> Draft<'a> {
             };
             line.extend([text, " "]);
         }
+        line.extend(may_be_outdated.then(|| OUTDATED.pick(chinese)));
         format!("- {} ({})", inert(&line), memory.id)
     }
 }
@@ -148,7 +173,7 @@ pub fn ids_in(text: &str) -> Vec<String> {
 }
 
 /// On one line, and with the opening bracket of any reserved tag replaced by a look-alike.
-fn inert(text: &str) -> String {
+pub fn inert(text: &str) -> String {
     let line = one_line(text);
     let mut pieces = line.split(['<', '＜']);
     let mut safe = pieces.next().unwrap_or_default().to_owned();
@@ -164,13 +189,12 @@ fn inert(text: &str) -> String {
 mod tests {
     use super::*;
     use crate::memory::sample;
-    use crate::recall::passage::passages;
 
     fn block(memories: &[Memory]) -> String {
         let zone = TimeZone::UTC;
         let mut draft = Draft::new(500, &zone, 0);
         for memory in memories {
-            assert!(draft.add(Section::Of(memory.kind), memory, passages(memory).remove(0)));
+            assert!(draft.add(Entry::of_note(memory, false)));
         }
         draft.finish().text
     }

@@ -4,8 +4,9 @@ use std::collections::HashSet;
 
 use jiff::tz::TimeZone;
 
-use super::block::{Block, Draft, Section};
-use super::passage::{Passage, passages};
+use super::block::{Block, Draft, Entry, Section};
+use super::doubt::Doubt;
+use super::passage::Passage;
 use crate::capture::exchange;
 use crate::memory::{Kind, Memory};
 use crate::text::measure::{clip, one_line, width};
@@ -22,6 +23,8 @@ pub struct Brief {
     pub block: Block,
     /// The ids of the memories that it shows in full. The others can still be recalled by match.
     pub whole: Vec<String>,
+    /// The notes that did not fit.
+    pub left_out: Vec<Memory>,
 }
 
 pub struct Sources<'a> {
@@ -33,7 +36,12 @@ pub struct Sources<'a> {
     pub in_context: &'a HashSet<String>,
 }
 
-pub fn compose(sources: &Sources, budget: usize, zone: &TimeZone) -> Brief {
+pub fn compose<E>(
+    sources: &Sources,
+    doubt: &dyn Fn(&Memory) -> Result<Doubt, E>,
+    budget: usize,
+    zone: &TimeZone,
+) -> Result<Brief, E> {
     let by_weight = |kind| {
         let mut notes: Vec<&Memory> = sources.notes.iter().filter(|note| note.kind == kind).collect();
         notes.sort_by(|left, right| {
@@ -45,12 +53,17 @@ pub fn compose(sources: &Sources, budget: usize, zone: &TimeZone) -> Brief {
     notes.retain(|note| !sources.in_context.contains(&note.id));
 
     let (mut draft, mut whole, mut misses) = (Draft::new(budget, zone, notes.len()), Vec::new(), 0);
-    let shown = notes.into_iter().map(|note| (Section::Of(note.kind), note, opening(note)));
-    let last = sources.last_exchange.map(|exchange| (Section::LastConversation, exchange, last_words(exchange)));
-    for (section, memory, passage) in shown.chain(last) {
-        let is_whole = passage.is_whole;
-        if draft.add(section, memory, passage) {
+    let mut doubts = Vec::new();
+    for memory in notes.iter().copied().chain(sources.last_exchange) {
+        let doubt = doubt(memory)?;
+        let mut entry = Entry::of_note(memory, doubt.is_more_than_a_proposal());
+        if !memory.kind.is_note() {
+            (entry.section, entry.passage) = (Section::LastConversation, last_words(memory));
+        }
+        let is_whole = entry.passage.is_whole;
+        if draft.add(entry) {
             whole.extend(is_whole.then(|| memory.id.clone()));
+            doubts.push((&memory.id, doubt));
         } else {
             misses += 1;
         }
@@ -58,7 +71,16 @@ pub fn compose(sources: &Sources, budget: usize, zone: &TimeZone) -> Brief {
             break;
         }
     }
-    Brief { block: draft.finish(), whole }
+    // What disputes a rule belongs beside it, whatever its kind.
+    for newer in doubts.iter().flat_map(|(_, doubt)| doubt.confirmed_newer()) {
+        if misses == 0 && !draft.shows(&newer.id) && !sources.in_context.contains(&newer.id) {
+            draft.add(Entry::of_note(newer, doubt(newer)?.is_more_than_a_proposal()));
+        }
+    }
+    // These come last, so that no proposal pushes an active note out.
+    draft.mark_outdated(&doubts.iter().filter(|(_, doubt)| doubt.exists()).map(|(id, _)| *id).collect::<Vec<_>>());
+    let left_out = notes.into_iter().filter(|note| !draft.shows(&note.id)).cloned().collect();
+    Ok(Brief { block: draft.finish(), whole, left_out })
 }
 
 /// The latest note of each topic. One made on another branch counts only if there is no other.
@@ -68,12 +90,6 @@ fn current_progress<'a>(sources: &Sources<'a>) -> Vec<&'a Memory> {
     notes.sort_by_key(|note| (is_elsewhere(note), std::cmp::Reverse(note.updated_at)));
     let mut topics = HashSet::new();
     notes.into_iter().filter(|note| topics.insert(&note.topic)).take(MAX_PROGRESS).collect()
-}
-
-fn opening(note: &Memory) -> Passage {
-    let mut passage = passages(note).into_iter().next().unwrap_or(Passage { pieces: Vec::new(), is_whole: true });
-    passage.pieces.extend((!passage.is_whole).then(|| (None, "…".to_owned())));
-    passage
 }
 
 fn last_words(memory: &Memory) -> Passage {
@@ -100,12 +116,8 @@ mod tests {
     use crate::text::measure::tokens;
 
     fn brief(notes: &[Memory], budget: usize) -> Block {
-        compose(
-            &Sources { notes, last_exchange: None, branch: Some("main"), in_context: &HashSet::new() },
-            budget,
-            &TimeZone::UTC,
-        )
-        .block
+        let sources = Sources { notes, last_exchange: None, branch: Some("main"), in_context: &HashSet::new() };
+        compose(&sources, &|_| Ok::<_, ()>(Doubt::default()), budget, &TimeZone::UTC).unwrap().block
     }
 
     #[test]

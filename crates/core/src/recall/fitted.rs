@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use crate::classifier::{self, Classifier};
 use crate::vector::{Vector, dot, minus, unit};
 
 static SHIPPED: LazyLock<Fitted> = LazyLock::new(|| Fitted::from_bytes(include_bytes!("fitted.bin")));
@@ -39,51 +40,19 @@ impl Space {
     }
 }
 
-/// A logistic model in which "yes" and "no" may each come in several sorts. Chores, textbook questions and chatter
-/// lie in different directions, and one boundary for all of them would be much worse.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Classifier {
-    /// The weights of each sort. The last is the intercept.
-    pub yes: Vec<Vector>,
-    pub no: Vec<Vector>,
-}
-
-impl Classifier {
-    pub fn log_odds(&self, inputs: &[f32]) -> f32 {
-        let log_mass = |sorts: &[Vector]| {
-            let scores = sorts
-                .iter()
-                .filter_map(|sort| sort.split_last())
-                .map(|(intercept, weights)| intercept + dot(weights, inputs));
-            scores.map(|score| f64::from(score).exp()).sum::<f64>().ln()
-        };
-        (log_mass(&self.yes) - log_mass(&self.no)) as f32
-    }
-}
-
 impl Fitted {
     pub fn shipped() -> &'static Self {
         &SHIPPED
     }
 
-    /// Matrices of little-endian f32, each led by its numbers of rows and of columns.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let classifiers = [&self.prompt_probe, &self.memory_probe, &self.gate]
-            .into_iter()
-            .flat_map(|model| [&model.yes[..], &model.no]);
-        let matrices = [std::slice::from_ref(&self.space.centre), &self.space.axes].into_iter().chain(classifiers);
-        let values = matrices.flat_map(|rows| {
-            [vec![rows.len() as f32, rows.first().map_or(0, Vec::len) as f32], rows.concat()].concat()
-        });
-        values.flat_map(f32::to_le_bytes).collect()
+        let classifiers = [&self.prompt_probe, &self.memory_probe, &self.gate].map(Classifier::matrices);
+        let space = [std::slice::from_ref(&self.space.centre), &self.space.axes];
+        classifier::write(space.into_iter().chain(classifiers.into_iter().flatten()))
     }
 
     fn from_bytes(bytes: &[u8]) -> Self {
-        let mut values = bytes.as_chunks().0.iter().map(|value| f32::from_le_bytes(*value));
-        let mut matrix = || -> Vec<Vector> {
-            let [rows, columns] = [(); 2].map(|()| values.next().unwrap_or_default() as usize);
-            (0..rows).map(|_| values.by_ref().take(columns).collect()).collect()
-        };
+        let mut matrix = classifier::reader(bytes);
         let space = Space { centre: matrix().concat(), axes: matrix() };
         let [prompt_probe, memory_probe, gate] = [(); 3].map(|()| Classifier { yes: matrix(), no: matrix() });
         Self { space, prompt_probe, memory_probe, gate }

@@ -137,7 +137,7 @@ impl<'a> Gate<'a> {
     }
 
     fn chance(&self, ranked: &Ranked) -> Option<f32> {
-        Some(1.0 / (1.0 + (-self.fitted.gate.log_odds(&self.evidence(ranked)?)).exp()))
+        Some(self.fitted.gate.chance(&self.evidence(ranked)?))
     }
 
     fn by_rule(&self, ranked: &Ranked) -> Judgement {

@@ -6,6 +6,7 @@
 
 pub mod block;
 pub mod brief;
+pub mod doubt;
 pub mod duplicate;
 pub mod fitted;
 pub mod gate;
@@ -15,4 +16,4 @@ pub mod period;
 pub mod pool;
 pub mod query;
 pub mod rank;
-mod synonyms;
+pub(crate) mod synonyms;

@@ -1,15 +1,17 @@
 //! Gives each ranked candidate its verdict, and fits those that pass into the block.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use jiff::tz::TimeZone;
 use serde::Serialize;
 
-use super::block::{Block, Draft, Section};
+use super::block::{Block, Draft, Entry, Section};
+use super::doubt::Doubt;
 use super::gate::Judgement;
+use super::pool::{Candidate, Key};
 use super::rank::{Ranked, Ranker};
+use crate::memory::Memory;
 
-const MAX_MEMORIES: usize = 8;
+pub const MAX_MEMORIES: usize = 8;
 const MAX_EXCERPTS: usize = 3;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -25,38 +27,67 @@ pub enum Verdict {
     OverBudget,
 }
 
-/// `judgements` and `in_context` run parallel to `ranked`, and so do the verdicts.
-pub fn pack(
-    ranker: &Ranker,
-    ranked: &[Ranked],
-    judgements: &[Judgement],
-    in_context: &[bool],
-    budget: usize,
-    zone: &TimeZone,
-) -> (Block, Vec<Verdict>) {
-    let fact = |ranked: &Ranked| ranked.original.unwrap_or(ranked.candidate).key;
-    // For each fact, the id of the wording that the model has or is about to get.
-    let seen = ranked.iter().zip(in_context).filter(|(_, in_context)| **in_context);
-    let mut told: HashMap<_, _> = seen.map(|(ranked, _)| (fact(ranked), &ranked.candidate.memory.id)).collect();
+pub struct Packer<'a, E> {
+    pub ranker: &'a Ranker<'a>,
+    /// What the model has seen.
+    pub context: &'a HashSet<Key>,
+    /// Asked only of what is about to be shown, since it may look at the repository.
+    pub doubt: &'a dyn Fn(&Memory) -> Result<Doubt, E>,
+}
 
-    let (mut draft, mut verdicts, mut shown, mut excerpts) = (Draft::new(budget, zone, 0), Vec::new(), 0, 0);
-    for ((ranked, judgement), in_context) in ranked.iter().zip(judgements).zip(in_context) {
-        let memory = &ranked.candidate.memory;
-        let is_excerpt = !memory.kind.is_note();
-        let mut add = |passage| draft.add(Section::Of(memory.kind), memory, passage);
-        let verdict = match told.get(&fact(ranked)) {
-            _ if *in_context => Verdict::AlreadyInContext,
-            Some(id) => Verdict::Duplicate(id.to_string()),
-            None if !judgement.passes => Verdict::NotRelevant,
-            None if shown == MAX_MEMORIES || (is_excerpt && excerpts == MAX_EXCERPTS) => Verdict::TooMany,
-            None if ranker.excerpt(ranked.candidate).is_some_and(&mut add) => Verdict::Shown,
-            None => Verdict::OverBudget,
-        };
-        if verdict == Verdict::Shown {
-            (shown, excerpts) = (shown + 1, excerpts + usize::from(is_excerpt));
-            told.insert(fact(ranked), &memory.id);
+impl<E> Packer<'_, E> {
+    /// `judgements` run parallel to `ranked`, and so do the verdicts.
+    pub fn pack(
+        &self,
+        ranked: &[Ranked],
+        judgements: &[Judgement],
+        mut draft: Draft,
+    ) -> Result<(Block, Vec<Verdict>), E> {
+        let fact = |ranked: &Ranked| ranked.original.unwrap_or(ranked.candidate).key;
+        let is_seen = |ranked: &Ranked| self.context.contains(&ranked.candidate.key);
+        // For each fact, the id of the wording that the model has or is about to get.
+        let seen = ranked.iter().filter(|ranked| is_seen(ranked));
+        let mut told: HashMap<_, _> = seen.map(|ranked| (fact(ranked), &ranked.candidate.memory.id)).collect();
+
+        let mut verdicts = Vec::new();
+        for (ranked, judgement) in ranked.iter().zip(judgements) {
+            let id = &ranked.candidate.memory.id;
+            let verdict = match told.get(&fact(ranked)) {
+                _ if is_seen(ranked) => Verdict::AlreadyInContext,
+                _ if draft.shows(id) => Verdict::Shown,
+                Some(id) => Verdict::Duplicate(id.to_string()),
+                None if !judgement.passes => Verdict::NotRelevant,
+                None => self.add(ranked.candidate, &mut draft)?,
+            };
+            told.extend((verdict == Verdict::Shown).then(|| (fact(ranked), id)));
+            verdicts.push(verdict);
         }
-        verdicts.push(verdict);
+        // A note that was passed over may have come in later, beside one that it disputes.
+        let shown = ranked.iter().zip(&mut verdicts).filter(|(ranked, _)| draft.shows(&ranked.candidate.memory.id));
+        shown.for_each(|(_, verdict)| *verdict = Verdict::Shown);
+        Ok((draft.finish(), verdicts))
     }
-    (draft.finish(), verdicts)
+
+    fn add(&self, candidate: &Candidate, draft: &mut Draft) -> Result<Verdict, E> {
+        let memory = &candidate.memory;
+        let is_full = |draft: &Draft| draft.memories().count() == MAX_MEMORIES;
+        let excerpts = draft.memories().filter(|shown| !shown.kind.is_note()).count();
+        if is_full(draft) || (!memory.kind.is_note() && excerpts == MAX_EXCERPTS) {
+            return Ok(Verdict::TooMany);
+        }
+        let doubt = (self.doubt)(memory)?;
+        // If there is room for only one of them, it goes to the newer.
+        for newer in doubt.newer.iter().filter(|newer| !self.context.contains(&newer.key)) {
+            if !draft.shows(&newer.memory.id) && !is_full(draft) {
+                draft.add(Entry::of_note(&newer.memory, (self.doubt)(&newer.memory)?.exists()));
+            }
+        }
+        let section = Section::Of(memory.kind);
+        let entry = |passage| Entry { section, memory: memory.clone(), passage, may_be_outdated: doubt.exists() };
+        Ok(match () {
+            () if is_full(draft) => Verdict::TooMany,
+            () if self.ranker.excerpt(candidate).is_some_and(|passage| draft.add(entry(passage))) => Verdict::Shown,
+            () => Verdict::OverBudget,
+        })
+    }
 }

@@ -1,5 +1,7 @@
 //! Measuring, cutting and indexing text, alike for Chinese and English.
 
+pub mod claim;
+pub mod cues;
 pub mod measure;
 pub mod phrasing;
 pub mod split;

@@ -5,16 +5,30 @@ use std::collections::BTreeSet;
 
 use unicode_normalization::UnicodeNormalization;
 
+use super::cues::plain;
 use super::measure::is_cjk;
 
 pub const DIMENSION: usize = 8192;
 
 /// Each word, Chinese character and neighbouring pair of them, hashed into a vector of about unit length.
 pub fn phrasing(text: &str) -> Vec<f32> {
-    let text: String =
-        text.nfkc().flat_map(char::to_lowercase).map(|letter| if letter == '’' { '\'' } else { letter }).collect();
+    spread(features(text))
+}
+
+/// As [`phrasing`], for what only one of two texts has. What the newer one adds is counted apart as well.
+pub fn difference(older: &str, newer: &str) -> Vec<f32> {
+    let (older, newer) = (features(older), features(newer));
+    let added = newer.difference(&older).map(|feature| feature.rotate_left(16));
+    spread(older.symmetric_difference(&newer).copied().chain(added).collect())
+}
+
+fn features(text: &str) -> BTreeSet<u32> {
+    let text = plain(&text.nfkc().collect::<String>());
     let words: Vec<&str> = ["^"].into_iter().chain(words(&text)).chain(["$"]).collect();
-    let features: BTreeSet<u32> = words.windows(1).chain(words.windows(2)).map(hash).collect();
+    words.windows(1).chain(words.windows(2)).map(hash).collect()
+}
+
+fn spread(features: BTreeSet<u32>) -> Vec<f32> {
     let (mut vector, weight) = (vec![0.0; DIMENSION], (features.len() as f32).sqrt().recip());
     for feature in features {
         // With a sign, features that share a place cancel out as often as they add up.

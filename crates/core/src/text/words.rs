@@ -64,6 +64,26 @@ pub fn essential_terms(text: &str) -> Vec<String> {
     all.iter().filter(is_essential).cloned().collect()
 }
 
+/// Whether `held`, the terms of some text, has every content word of `subject`. Chinese words are not marked, so there
+/// each character must be held together with one of its neighbours.
+pub fn holds_all(held: &[String], subject: &str) -> bool {
+    let wanted = essential_terms(subject);
+    let is_pair = |term: &&String| term.starts_with(is_cjk) && term.chars().count() == 2;
+    wanted.iter().filter(|term| !is_pair(term)).all(|term| {
+        let mut pairs = wanted.iter().filter(is_pair).filter(|pair| pair.contains(term.as_str())).peekable();
+        held.contains(term) && (pairs.peek().is_none() || pairs.any(|pair| held.contains(pair)))
+    })
+}
+
+/// The [`essential_terms`] without Chinese pairs.
+pub fn single_terms(text: &str) -> Vec<String> {
+    // Script by script, so that the terms stay in the order of the text.
+    let letters: Vec<char> = text.chars().collect();
+    let runs = letters.chunk_by(|one, next| is_cjk(*one) == is_cjk(*next));
+    let (all, mut seen) = (runs.flat_map(|run| essential_terms(&String::from_iter(run))), HashSet::new());
+    all.filter(|term| (!term.starts_with(is_cjk) || term.chars().count() == 1) && seen.insert(term.clone())).collect()
+}
+
 /// Roughly how many words that carry meaning `text` has.
 pub fn content_words(text: &str) -> usize {
     let terms = terms(text);
@@ -141,6 +161,12 @@ mod tests {
     fn identifiers_are_kept_whole_and_in_parts() {
         assert_eq!(terms("src/user_id.rs:12."), ["src/user_id.rs:12", "user_id.rs", "src", "user", "id", "rs", "12"]);
         assert_eq!(terms("maxRetry C++"), ["max", "retri", "maxretri", "c++", "c"]);
+    }
+
+    #[test]
+    fn a_subject_is_held_word_by_word() {
+        let held = terms("Orion 项目的报价在单独的文件里");
+        assert!(holds_all(&held, "orion 项目报价") && !holds_all(&held, "报价单") && !holds_all(&held, "Vega 报价"));
     }
 
     #[test]

@@ -76,9 +76,9 @@ impl Item {
     }
 }
 
-type Table = Vec<Vec<String>>;
+pub type Table = Vec<Vec<String>>;
 
-fn tables(folder: &Path) -> Result<Vec<Table>, Box<dyn Error>> {
+pub fn tables(folder: &Path) -> Result<Vec<Table>, Box<dyn Error>> {
     let files: BTreeSet<_> =
         fs::read_dir(folder)?.map(|entry| entry.map(|entry| entry.path())).collect::<Result<_, _>>()?;
     let rows = |text: String| {

@@ -1,6 +1,6 @@
 //! Multinomial logistic regression on inputs that are mostly zero.
 
-use claude_mem_core::recall::fitted::Classifier;
+use claude_mem_core::classifier::Classifier;
 use claude_mem_core::vector::Vector;
 
 /// Every model has this many sorts at most, which lets the compiler use vector instructions.

@@ -1,12 +1,15 @@
-//! Fits the vector space and the gate on `training/`, and writes `crates/core/src/recall/fitted.bin`.
+//! Fits the models on `training/`, and writes the two `fitted.bin` files of `crates/core`.
 //!
-//!     cargo run --release --example fit
+//!     cargo run --release --example fit [notes]
+//!
+//! With `notes`, the vector space and the gate stay as they are.
 //!
 //! The gate must learn how far the space and the probes can be trusted on text that they have not seen. So its
 //! examples come from folds: each is judged with a space and probes that were fitted on the other folds.
 
 mod data;
 mod logistic;
+mod notes;
 mod probes;
 mod space;
 mod trials;
@@ -19,35 +22,44 @@ use claude_mem_core::recall::gate::{EVIDENCE, THRESHOLD};
 use claude_mem_core::vector::minus;
 
 use data::{Data, FOLDS, Vectors};
+use notes::NoteData;
 use trials::{Need, Trial};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let mut random = fastrand::Rng::with_seed(1);
     let data = Data::read(&root.join("training"), &mut random)?;
-    let vectors = Vectors::of(data.texts(), &root.join("target/fit-vectors.json"))?;
+    let notes = NoteData::read(&root.join("training"))?;
+    let texts = data.texts().into_iter().chain(notes.texts()).collect();
+    let vectors = Vectors::of(texts, &root.join("target/fit-vectors.json"))?;
+    let is_notes_only = std::env::args().nth(1).is_some_and(|part| part == "notes");
+    let fitted = if is_notes_only { Fitted::shipped().clone() } else { fit_recall(&data, &vectors, &mut random) };
+    std::fs::write(root.join("crates/core/src/recall/fitted.bin"), fitted.to_bytes())?;
+    let models = notes.fit(&data, &vectors, &fitted.space);
+    Ok(std::fs::write(root.join("crates/core/src/upkeep/fitted.bin"), models.to_bytes())?)
+}
 
+fn fit_recall(data: &Data, vectors: &Vectors, random: &mut fastrand::Rng) -> Fitted {
     let mut trials = Vec::new();
     for fold in 0..FOLDS {
-        let fitted = probes::space_and_probes(&data, &vectors, Some(fold));
-        trials.extend(trials::run(&data, &vectors, &fitted, fold, &mut random));
+        let fitted = probes::space_and_probes(data, vectors, Some(fold));
+        trials.extend(trials::run(data, vectors, &fitted, fold, random));
     }
     // Where the wanted memory was not ranked high, another may well have been relevant, so that teaches nothing.
     let evidence = |holds: fn(&Trial) -> bool| {
         vec![trials.iter().filter(|trial| holds(trial)).map(|trial| logistic::Example::of(&trial.evidence)).collect()]
     };
     let gate = logistic::fit(evidence(|trial| trial.is_found), evidence(|trial| trial.need != Need::Stored), 1.0);
-    let fitted = Fitted { gate, ..probes::space_and_probes(&data, &vectors, None) };
-    std::fs::write(root.join("crates/core/src/recall/fitted.bin"), fitted.to_bytes())?;
+    let fitted = Fitted { gate, ..probes::space_and_probes(data, vectors, None) };
     report(&fitted, &trials);
-    Ok(())
+    fitted
 }
 
 fn report(fitted: &Fitted, trials: &[Trial]) {
     for (name, weight) in EVIDENCE.iter().zip(minus(&fitted.gate.yes[0], &fitted.gate.no[0])) {
         println!("{weight:>7.2}  {name}");
     }
-    let opens = |trial: &Trial| fitted.gate.log_odds(&trial.evidence) >= (THRESHOLD / (1.0 - THRESHOLD)).ln();
+    let opens = |trial: &Trial| fitted.gate.chance(&trial.evidence) >= THRESHOLD;
     println!("\nOn folds that the space and the probes had not seen, in percent:");
     println!("store size   in top 3   and passed   silent: no need   silent: not stored");
     for sizes in [1..10, 10..100, 100..1000, 1000..10_000] {

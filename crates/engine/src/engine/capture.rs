@@ -5,12 +5,15 @@ use std::io::{self, BufReader, Seek, SeekFrom};
 use std::path::Path;
 
 use claude_mem_core::capture::chunk::{Chunk, Said, chunk};
+use claude_mem_core::capture::request::{self, Request};
+use claude_mem_core::capture::{exchange, question};
 use claude_mem_core::id;
 use claude_mem_core::memory::{Kind, Scope};
 use claude_mem_core::recall::pool::{Candidate, Key};
 use jiff::SignedDuration;
 
 use super::sessions::Session;
+use super::spotting::Utterance;
 use super::{Engine, now};
 use crate::lines::Lines;
 use crate::store::{Cursor, TurnRecord};
@@ -27,12 +30,16 @@ const MERGE_WITHIN: SignedDuration = SignedDuration::from_mins(30);
 pub(super) struct Recorded {
     pub added: usize,
     pub skipped: Option<Skip>,
+    /// The user's part, if the turn had not been read before.
+    pub utterance: Option<Utterance>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Skip {
     Known,
     Paused,
+    /// It asks to forget something, and so names it.
+    Forgetting,
 }
 
 impl Engine {
@@ -65,7 +72,7 @@ impl Engine {
         file.seek(SeekFrom::Start(start)).map_err(Error::at(path))?;
         let (mut lines, mut reader, mut events) =
             (Lines::new(BufReader::new(file), start), Reader::default(), Vec::new());
-        let (mut any_readable, mut unreadable) = (false, None);
+        let (mut any_readable, mut unreadable, mut utterances) = (false, None, Vec::new());
         let is_misplaced = |reader: &Reader| expected.is_some() && reader.first_turn != expected;
         for line in lines.by_ref() {
             let line = line.map_err(Error::at(path))?;
@@ -80,7 +87,7 @@ impl Engine {
             if is_misplaced(&reader) {
                 return Ok(false);
             } else if events.len() >= BATCH {
-                self.store_events(session, std::mem::take(&mut events), &mut cursor)?;
+                utterances = self.store_events(session, std::mem::take(&mut events), &mut cursor)?;
             }
         }
         if is_misplaced(&reader) {
@@ -93,16 +100,18 @@ impl Engine {
         }
         events.extend(reader.finish(final_answer));
         cursor.read_until = lines.offset;
-        self.store_events(session, events, &mut cursor).map(|()| true)
+        utterances.extend(self.store_events(session, events, &mut cursor)?);
+        self.spot(session, &utterances).map(|()| true)
     }
 
-    fn store_events(&self, session: &Session, events: Vec<Event>, cursor: &mut Cursor) -> Result<()> {
+    fn store_events(&self, session: &Session, events: Vec<Event>, cursor: &mut Cursor) -> Result<Vec<Utterance>> {
         self.store.write(|| {
             self.touch(session)?;
+            let mut utterances = Vec::new();
             for event in events {
                 match event {
                     Event::Turn(turn) => {
-                        self.record(&session.scope, &turn, Some(&session.id))?;
+                        utterances.extend(self.record(&session.scope, &turn, Some(&session.id))?.utterance);
                         for memory in self.store.memories_of_turn(&turn.key)? {
                             self.store.mark_seen(&session.id, memory, turn.offset)?;
                         }
@@ -112,13 +121,13 @@ impl Engine {
                     Event::Injection { offset, ids } => self.mark_injected(session, &ids, offset)?,
                 }
             }
-            self.store.save_cursor(&session.id, *cursor)
+            self.store.save_cursor(&session.id, *cursor).map(|()| utterances)
         })
     }
 
     /// Stores what is new in a turn. `session` is the running conversation that it comes from, if any.
     pub(super) fn record(&self, scope: &Scope, turn: &Turn, session: Option<&str>) -> Result<Recorded> {
-        let skipped = |why| Ok(Recorded { added: 0, skipped: Some(why) });
+        let skipped = |why| Ok(Recorded { skipped: Some(why), ..Recorded::default() });
         let (mut taken, is_continuation) = match self.store.turn(&turn.key)? {
             TurnRecord::Closed => return skipped(Skip::Known),
             TurnRecord::New => (Vec::new(), false),
@@ -139,6 +148,12 @@ impl Engine {
             return skipped(Skip::Paused);
         }
 
+        let request = request::in_prompt(&turn.question);
+        if matches!(request, Some(Request::Forget(_))) {
+            self.store.close_turn(&turn.key)?;
+            return skipped(Skip::Forgetting);
+        }
+
         let conversation = session.or(turn.context.session.as_deref()).unwrap_or_default();
         let previous = self.store.last_in_conversation(&self.store.view(scope)?, conversation, asked_at)?;
         let may_merge = match (&previous, session) {
@@ -153,6 +168,15 @@ impl Engine {
         let is_interjection = turn.form == PromptForm::MidTurn;
         let said = Said { question: &turn.question, answers: &answers, is_interjection, is_continuation, may_merge };
         let chunks = chunk(&said, previous.as_ref().map(|previous| previous.memory.content.as_str()), &self.redactor);
+
+        let utterance = (session.is_some() && !is_continuation && request.is_none()).then(|| {
+            let answer = previous.as_ref().and_then(|previous| exchange::last_answer(&previous.memory.content));
+            Utterance {
+                text: turn.question.clone(),
+                asked: answer.and_then(question::closing).map(str::to_owned),
+                offset: turn.offset,
+            }
+        });
 
         let mut keys = Vec::from_iter(
             chunks.merged.zip(previous).map(|(chunk, previous)| self.merge(&previous, chunk, turn)).transpose()?,
@@ -169,7 +193,7 @@ impl Engine {
         }
         taken.extend(answers.iter().map(|text| answer_digest(text)));
         self.store.record_turn(&turn.key, &taken, &keys)?;
-        Ok(Recorded { added: keys.len() - merged, skipped: None })
+        Ok(Recorded { added: keys.len() - merged, skipped: None, utterance })
     }
 
     fn merge(&self, previous: &Candidate, chunk: Chunk, turn: &Turn) -> Result<Key> {

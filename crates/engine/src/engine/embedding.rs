@@ -53,6 +53,11 @@ impl Embedder {
         Ok(Fitted::shipped().space.project(&raw))
     }
 
+    /// The encoder's own vector of a sentence, or `None` without the model.
+    pub(super) fn raw(&self, text: &str) -> Option<Vector> {
+        self.encoder().ok()?.embed(text, MAX_PASSAGE_TOKENS).ok()
+    }
+
     fn passages(&self, texts: &[String], threads: usize) -> Result<Vec<Vector>> {
         let raw = self.encoder()?.embed_all(texts, MAX_PASSAGE_TOKENS, threads)?;
         Ok(raw.iter().map(|raw| Fitted::shipped().space.project(raw)).collect())

@@ -42,6 +42,8 @@ pub enum Standing {
     OtherProject,
     OtherRole,
     Archived,
+    /// A proposal, under the strict setting.
+    Withheld,
     /// Neither its words nor its vector put it among the candidates.
     NotACandidate {
         has_vector: bool,
@@ -100,6 +102,7 @@ impl Engine {
             None if memory.role.is_some() && memory.role != scope.role => Standing::OtherRole,
             None => Standing::OtherProject,
             Some(_) if memory.status == Status::Archived => Standing::Archived,
+            Some(_) if !self.is_recallable(&memory) => Standing::Withheld,
             Some(stored) => Standing::NotACandidate { has_vector: !self.store.vectors(stored.key)?.is_empty() },
         };
         Ok(Explained { memory, standing })

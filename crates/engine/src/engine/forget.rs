@@ -1,50 +1,91 @@
 //! Erasing for good.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use claude_mem_core::memory::{Memory, Scope};
+use claude_mem_core::capture::exchange::quotes;
+use claude_mem_core::memory::{Memory, Scope, Status};
 use claude_mem_core::recall::passage::index_terms;
-use claude_mem_core::text::words::{essential_terms, terms};
+use claude_mem_core::recall::pool::Candidate;
+use claude_mem_core::text::words::{holds_all, single_terms, terms};
 
 use super::Engine;
+use crate::store::View;
 use crate::{Error, Result};
 
 impl Engine {
-    /// The memories, archived ones too, that hold every content word of `text`.
-    pub fn about(&self, scope: &Scope, text: &str) -> Result<Vec<Memory>> {
-        let wanted = essential_terms(text);
-        if wanted.is_empty() {
-            return Err(Error::Invalid("that text has no word to look for; name the subject to forget".into()));
-        }
-        let mut found = Vec::new();
-        self.export(scope, false, |memory| {
-            let held = index_terms(memory);
-            found.extend(wanted.iter().all(|term| held.contains(term)).then(|| memory.clone()));
-            Ok::<(), Error>(())
-        })?;
-        Ok(found)
+    /// The memories, archived ones too, that hold every content word of `subject`.
+    pub fn about(&self, scope: &Scope, subject: &str) -> Result<Vec<Memory>> {
+        let matches = self.store.read(|| self.holding(&self.store.view(scope)?, subject))?;
+        Ok(matches.into_iter().map(|stored| stored.memory).collect())
     }
 
     /// All of `ids` or, if one is unknown, none. Afterwards their text is in no byte of the store's files, and reading
-    /// a transcript again does not bring them back. Returns the ids, each once.
+    /// a transcript again does not bring them back. Returns the ids, each once, then those of their copies.
     pub fn forget(&self, scope: &Scope, ids: &[String]) -> Result<Vec<String>> {
-        let mut distinct = HashSet::new();
-        let ids: Vec<String> = ids.iter().filter(|id| distinct.insert(*id)).cloned().collect();
-        if ids.is_empty() {
-            return Ok(ids);
-        }
-        self.store.write(|| {
-            let mut erased_terms = HashSet::new();
-            for id in &ids {
-                let stored = self.find(scope, id)?;
-                erased_terms.extend(index_terms(&stored.memory).into_iter().filter(|term| term.chars().count() > 1));
-                self.store.delete(&stored)?;
-            }
-            let echoes = |prompt: &str| terms(prompt).iter().any(|term| erased_terms.contains(term));
-            self.store.purge_log(scope.user.as_deref(), &ids, echoes)?;
-            self.store.compact_words()
+        let erased = self.erase(|| {
+            let view = self.store.view(scope)?;
+            let named: Vec<Candidate> = ids.iter().map(|id| self.find(scope, id)).collect::<Result<_>>()?;
+            let copies: Vec<_> = named.iter().map(|stored| self.copies(&view, stored)).collect::<Result<_>>()?;
+            Ok([named, copies.concat()].concat())
         })?;
-        self.store.scrub()?;
-        Ok(ids)
+        Ok(erased.into_iter().map(|memory| memory.id).collect())
+    }
+
+    pub(super) fn holding(&self, view: &View, subject: &str) -> Result<Vec<Candidate>> {
+        let wanted = single_terms(subject);
+        if wanted.is_empty() {
+            return Err(Error::Invalid("that text has no word to look for; name the subject to forget".into()));
+        }
+        let mut found = self.load(view, self.store.holding_all(view, &wanted)?)?;
+        found.extend(self.store.archived(view)?);
+        found.retain(|stored| holds_all(&index_terms(&stored.memory), subject));
+        Ok(found)
+    }
+
+    /// `choose` runs under the lock.
+    pub(super) fn erase(&self, choose: impl FnOnce() -> Result<Vec<Candidate>>) -> Result<Vec<Memory>> {
+        let erased = self.store.write(|| {
+            let (mut chosen, mut distinct) = (choose()?, HashSet::new());
+            chosen.retain(|stored| distinct.insert(stored.key));
+            if chosen.is_empty() {
+                return Ok(chosen);
+            }
+            let mut terms_by_user: HashMap<_, HashSet<String>> = HashMap::new();
+            for stored in &chosen {
+                let telling = index_terms(&stored.memory).into_iter().filter(|term| term.chars().count() > 1);
+                terms_by_user.entry(stored.memory.user.as_deref()).or_default().extend(telling);
+                self.store.delete(stored)?;
+            }
+            let ids: HashSet<&String> = chosen.iter().map(|stored| &stored.memory.id).collect();
+            for (user, erased) in terms_by_user {
+                self.store.purge_log(user, &ids, |prompt| terms(prompt).iter().any(|term| erased.contains(term)))?;
+            }
+            self.end_disputes(&self.store.view_of_all(None, None)?, |id| ids.contains(id))?;
+            self.store.compact_words().map(|()| chosen)
+        })?;
+        if !erased.is_empty() {
+            self.store.scrub()?;
+        }
+        Ok(erased.into_iter().map(|stored| stored.memory).collect())
+    }
+
+    /// For a note, the exchanges in which it was said. For an exchange, the notes that were taken from it, unless the
+    /// user has made them their own.
+    fn copies(&self, view: &View, stored: &Candidate) -> Result<Vec<Candidate>> {
+        let mut copies = Vec::new();
+        for conversation in self.store.conversations_of(stored.key)? {
+            copies.extend(
+                self.store
+                    .of_conversation(view, &conversation)?
+                    .into_iter()
+                    .filter(|other| quotes(&other.memory, &stored.memory)),
+            );
+        }
+        if let Some(conversation) = &stored.memory.conversation {
+            let is_taken =
+                |note: &Candidate| note.memory.status != Status::Active && quotes(&stored.memory, &note.memory);
+            copies.extend(self.store.notes_said_in(view, conversation)?.into_iter().filter(is_taken));
+        }
+        Ok(copies)
     }
 }

@@ -1,6 +1,9 @@
 //! The only code that puts steps in sequence. Front ends translate their input and call an [`Engine`].
 
 mod capture;
+mod checkup;
+mod doubts;
+mod edits;
 mod embedding;
 mod explain;
 mod forget;
@@ -9,26 +12,40 @@ mod import;
 mod notes;
 mod projects;
 mod recall;
+mod related;
+mod requests;
+mod review;
 mod sessions;
+mod spotting;
+mod tags;
+mod tidy;
+mod tools;
+mod withdrawal;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use claude_mem_core::capture::redact::Redactor;
-use claude_mem_core::memory::{Memory, Scope};
+use claude_mem_core::memory::{Memory, Scope, Status};
 use claude_mem_core::recall::pool::Candidate;
 use claude_mem_core::settings::Settings;
 use jiff::{Timestamp, Unit};
 
-use crate::store::{Filter, Store};
+use crate::store::{Filter, Store, View};
 use crate::{Error, Result};
+pub use edits::Change;
 pub use embedding::Embedder;
 pub use explain::{Explained, Explanation, Standing};
 pub use health::Stats;
 pub use import::{ImportEvent, ImportReport, Target};
-pub use notes::{Change, Note, Outcome, Remembered};
+pub use notes::{Note, Outcome, Remembered};
 pub use recall::Found;
+pub use requests::Handled;
+pub use review::Finding;
 pub use sessions::{Beginning, Session};
+pub use tags::Tag;
+pub use tools::ToolCall;
+pub use withdrawal::Withdrawal;
 
 pub struct Options {
     /// Where the store is, or will be made.
@@ -37,13 +54,15 @@ pub struct Options {
     pub settings: Settings,
     /// How long to wait for another process's write.
     pub patience: Duration,
+    /// The checkout that the caller works in. Without one, no note is checked against its files.
+    pub repository: Option<PathBuf>,
 }
 
 impl Options {
     /// With the usual place for models, and the patience of someone at a terminal.
     pub fn new(folder: PathBuf, settings: Settings) -> Self {
         let models = claude_mem_embed::default_folder().unwrap_or_else(|| folder.join("models"));
-        Self { folder, models, settings, patience: Duration::from_secs(30) }
+        Self { folder, models, settings, patience: Duration::from_secs(30), repository: None }
     }
 }
 
@@ -53,6 +72,7 @@ pub struct Engine {
     settings: Settings,
     redactor: Redactor,
     embedder: Embedder,
+    repository: Option<PathBuf>,
 }
 
 /// To the microsecond, as the store keeps times.
@@ -69,6 +89,7 @@ impl Engine {
             folder: options.folder,
             settings: options.settings,
             embedder: Embedder::new(options.models),
+            repository: options.repository,
         })
     }
 
@@ -97,13 +118,19 @@ impl Engine {
         everything: bool,
         mut visit: impl FnMut(&Memory) -> Result<(), E>,
     ) -> Result<(), E> {
-        self.store.read(|| {
-            let view = match everything {
-                true => self.store.view_of_all(scope.user.as_deref(), scope.role.as_deref())?,
-                false => self.store.view(scope)?,
-            };
-            self.store.for_each(&view, |stored| visit(&stored.memory))
-        })
+        self.store.read(|| self.store.for_each(&self.view_of(scope, everything)?, |stored| visit(&stored.memory)))
+    }
+
+    fn view_of(&self, scope: &Scope, everything: bool) -> Result<View> {
+        match everything {
+            true => self.store.view_of_all(scope.user.as_deref(), scope.role.as_deref()),
+            false => self.store.view(scope),
+        }
+    }
+
+    /// Whether Claude may be told of it.
+    fn is_recallable(&self, memory: &Memory) -> bool {
+        memory.status == Status::Active || memory.status == Status::Proposed && !self.settings.notes.strict
     }
 
     fn find(&self, scope: &Scope, id: &str) -> Result<Candidate> {

@@ -1,19 +1,25 @@
-//! Storing and changing notes.
+//! Storing a note, and what that does to the notes that exist.
 
+use std::collections::{BTreeSet, HashSet};
 use std::hash::{BuildHasher, RandomState};
 
 use claude_mem_core::capture::classify::{importance_of_kind, kind_of_note};
 use claude_mem_core::capture::redact::Redacted;
 use claude_mem_core::id;
-use claude_mem_core::memory::{Confidence, Kind, Memory, Scope, Status, normalise_tags};
-use claude_mem_core::recall::pool::Candidate;
+use claude_mem_core::memory::{Confidence, Kind, Memory, Scope, Status, has_same_reach, normalise_tags};
+use claude_mem_core::recall::pool::{Candidate, Key};
 use claude_mem_core::text::words::{essential_terms, wording};
+use claude_mem_core::upkeep::relation::Relation;
 use serde::Serialize;
 
 use super::{Engine, now};
-use crate::store::{Filter, View};
+use crate::store::View;
 use crate::{Error, Result};
 
+pub(super) const LIVE: [Status; 2] = [Status::Active, Status::Proposed];
+const MAX_GUARDS: usize = 100;
+/// Of one new note, and against one old note.
+const MAX_CLASHES: usize = 3;
 const MAX_NOTE_CHARACTERS: usize = 20_000;
 /// What a restatement adds to a note's importance.
 const REINFORCEMENT: f64 = 0.05;
@@ -29,6 +35,10 @@ pub struct Note {
     pub is_unsure: bool,
     pub is_global: bool,
     pub branch: Option<String>,
+    pub guard_paths: Vec<String>,
+    pub guard_commands: Vec<String>,
+    /// The one in which it was said.
+    pub conversation: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -45,111 +55,100 @@ pub struct Remembered {
     pub outcome: Outcome,
     /// The notes that were archived in its favour.
     pub replaced: Vec<Memory>,
-}
-
-/// What is `None` stays as it is.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Change {
-    pub content: Option<String>,
-    pub kind: Option<Kind>,
-    pub tags: Option<Vec<String>>,
-    /// An empty one removes the topic.
-    pub topic: Option<String>,
-    pub importance: Option<f64>,
-    pub confidence: Option<Confidence>,
+    /// The notes that it seems to contradict.
+    pub clashes: Vec<Memory>,
 }
 
 impl Engine {
     pub fn remember(&self, scope: &Scope, note: Note) -> Result<Remembered> {
-        let now = now();
-        let text = checked(&note.text)?;
-        let kind = note.kind.unwrap_or_else(|| kind_of_note(&text));
+        let source = if note.conversation.is_some() { "user:chat" } else { "user:remember" };
+        let memory = self.drafted(scope, &note, source, Status::Active)?;
+        self.keep(scope, &note, &self.with_vector(&memory)?, &memory)
+    }
+
+    pub(super) fn drafted(&self, scope: &Scope, note: &Note, source: &str, status: Status) -> Result<Redacted<Memory>> {
+        let (now, text) = (now(), checked(&note.text)?);
+        let has_guards = !(note.guard_paths.is_empty() && note.guard_commands.is_empty());
+        let kind = note.kind.unwrap_or_else(|| if has_guards { Kind::Constraint } else { kind_of_note(&text) });
         let id = id::derive(&[&now.to_string(), &RandomState::new().hash_one(&text).to_string()]);
-        let mut memory = scope.memory(id, kind, text, "user:remember", now);
+        let mut memory = scope.memory(id, kind, text, source, now);
         memory.project.take_if(|_| note.is_global);
+        memory.status = status;
         memory.importance = importance_of_kind(kind);
         memory.confidence = if note.is_unsure { Confidence::Low } else { Confidence::High };
         memory.tags = normalise_tags(&note.tags);
         memory.topic = note.topic.as_deref().and_then(topic_of);
         memory.branch = note.branch.clone().filter(|_| kind == Kind::Progress && !note.is_global);
-        let memory = self.redactor.memory(memory).ok_or(Error::HoldsSecret)?;
+        memory.conversation.clone_from(&note.conversation);
+        (memory.guard_paths, memory.guard_commands) = (patterns(&note.guard_paths), patterns(&note.guard_commands));
+        check_guards(&memory)?;
+        self.redactor.memory(memory).ok_or(Error::HoldsSecret)
+    }
 
+    /// `embedded` is `memory` with its vector.
+    pub(super) fn keep(
+        &self,
+        scope: &Scope,
+        note: &Note,
+        embedded: &Candidate,
+        memory: &Redacted<Memory>,
+    ) -> Result<Remembered> {
+        // Comparing takes time, so it comes before the lock.
+        let related = self.related_to(scope, embedded)?;
+        let is_proposal = memory.status == Status::Proposed;
         let remembered = self.store.write(|| {
             let view = self.store.view(scope)?;
-            let mut outdated = self.notes_of_same_topic(&view, &memory)?;
-            if let Some(id) = &note.replaces {
-                outdated.retain(|other| other.memory.id != *id);
-                outdated.push(self.find(scope, id)?);
+            let those = |wanted| {
+                self.load(&view, related.iter().filter(|(_, found)| *found == wanted).map(|(key, _)| *key).collect())
+            };
+            let (mut outdated, mut clashing) = (those(Relation::LaterProgress)?, those(Relation::Clash)?);
+            let (mut restated, alike) = (those(Relation::Same)?, those(Relation::Alike)?);
+            if is_proposal {
+                restated.extend(alike);
+                clashing.extend(outdated.extract_if(.., |old| old.memory.status == Status::Active));
+            } else {
+                outdated.extend(alike.into_iter().filter(|old| old.memory.status == Status::Proposed));
+                outdated.extend(self.notes_of_same_topic(&view, memory)?);
+                outdated.extend(note.replaces.as_ref().map(|id| self.find(scope, id)).transpose()?);
+                restated.retain(|old| note.replaces.as_ref() != Some(&old.memory.id));
             }
-            let (memory, outcome) = match self.same_statement(&view, &memory)? {
+
+            let (memory, outcome) = match self.same_statement(&view, memory)?.or(restated.into_iter().next()) {
                 Some(earlier) => {
-                    (self.revise(&earlier, |earlier| reinforce(earlier, &memory, note.kind))?, Outcome::Reinforced)
+                    clashing.clear();
+                    memory.conversation.iter().try_for_each(|said_in| self.store.add_mention(earlier.key, said_in))?;
+                    let kind = note.kind.filter(|_| !is_proposal);
+                    (self.revise(&view, earlier.key, |earlier| reinforce(earlier, memory, kind))?, Outcome::Reinforced)
                 }
                 None => {
-                    self.store.insert(&memory, now)?.ok_or(Error::Busy)?;
+                    self.store.insert(memory, now())?.ok_or(Error::Busy)?;
                     (self.find(scope, &memory.id)?.memory, Outcome::Added)
                 }
             };
-            let archive = |old: &Candidate| {
-                self.revise(old, |old| (old.status, old.replaced_by) = (Status::Archived, Some(memory.id.clone())))
-            };
-            let replaced: Vec<Memory> =
-                outdated.iter().filter(|old| old.memory.id != memory.id).map(archive).collect::<Result<_>>()?;
-            Ok(Remembered { outcome: if replaced.is_empty() { outcome } else { Outcome::Replaced }, memory, replaced })
+            let outdated: BTreeSet<Key> =
+                outdated.iter().filter(|old| old.memory.id != memory.id).map(|old| old.key).collect();
+            clashing.retain(|old| !outdated.contains(&old.key));
+            let retire = |key: &Key| self.retire(&view, *key, Some(&memory.id));
+            let replaced: Vec<Memory> = outdated.iter().map(retire).collect::<Result<_>>()?;
+            let outcome = if replaced.is_empty() { outcome } else { Outcome::Replaced };
+            Ok(Remembered { clashes: self.dispute(&view, &clashing, &memory.id)?, outcome, memory, replaced })
         })?;
         self.try_to_embed(&remembered.memory.id);
         Ok(remembered)
     }
 
-    /// The old text is erased, since people edit to take something out.
-    pub fn edit(&self, scope: &Scope, id: &str, change: Change) -> Result<Memory> {
-        if change.importance.is_some_and(|importance| !(0.0..=1.0).contains(&importance)) {
-            return Err(Error::Invalid("importance is a number from 0 to 1".into()));
-        }
-        let redacted = |text: &String| self.redactor.message(&checked(text)?).ok_or(Error::HoldsSecret);
-        let content = change.content.as_ref().map(redacted).transpose()?;
-        let memory = self.change(scope, id, |memory| {
-            memory.content = content.map_or_else(|| memory.content.clone(), Redacted::into_inner);
-            memory.kind = change.kind.unwrap_or(memory.kind);
-            memory.tags = change.tags.map_or_else(|| memory.tags.clone(), normalise_tags);
-            memory.topic = change.topic.map_or_else(|| memory.topic.clone(), |topic| topic_of(&topic));
-            memory.importance = change.importance.unwrap_or(memory.importance);
-            memory.confidence = change.confidence.unwrap_or(memory.confidence);
-        })?;
-        if change.content.is_some() {
-            self.store.write(|| self.store.compact_words())?;
-            self.store.scrub()?;
-        }
-        Ok(memory)
-    }
-
-    pub fn archive(&self, scope: &Scope, id: &str) -> Result<Memory> {
-        self.change(scope, id, |memory| memory.status = Status::Archived)
-    }
-
-    pub fn restore(&self, scope: &Scope, id: &str) -> Result<Memory> {
-        self.change(scope, id, |memory| (memory.status, memory.replaced_by) = (Status::Active, None))
-    }
-
-    fn change(&self, scope: &Scope, id: &str, apply: impl FnOnce(&mut Memory)) -> Result<Memory> {
-        let memory = self.store.write(|| self.revise(&self.find(scope, id)?, apply))?;
-        self.try_to_embed(id);
-        Ok(memory)
-    }
-
-    fn revise(&self, stored: &Candidate, apply: impl FnOnce(&mut Memory)) -> Result<Memory> {
-        let mut memory = stored.memory.clone();
-        memory.updated_at = now();
-        apply(&mut memory);
-        let memory = self.redactor.stored_memory(memory);
-        self.store.update(stored, &memory)?;
-        Ok(memory.into_inner())
+    pub(super) fn dispute(&self, view: &View, older: &[Candidate], newer: &str) -> Result<Vec<Memory>> {
+        let mark = |old: &mut Memory| {
+            old.disputed_by.insert(0, newer.to_owned());
+            old.disputed_by.truncate(MAX_CLASHES);
+        };
+        older.iter().take(MAX_CLASHES).map(|old| self.rewrite(view, old.key, mark)).collect()
     }
 
     fn same_statement(&self, view: &View, note: &Memory) -> Result<Option<Candidate>> {
         let (terms, said) = (essential_terms(&note.content), wording(&note.content));
         let similar = match terms.is_empty() {
-            true => self.live_notes(view)?,
+            true => self.store.notes(view, &LIVE)?,
             false => self.load(view, self.store.holding_all(view, &terms)?)?,
         };
         let is_same =
@@ -157,8 +156,8 @@ impl Engine {
         Ok(similar.into_iter().find(|other| is_same(&other.memory)))
     }
 
-    fn notes_of_same_topic(&self, view: &View, note: &Memory) -> Result<Vec<Candidate>> {
-        let mut notes = if note.topic.is_some() { self.live_notes(view)? } else { Vec::new() };
+    pub(super) fn notes_of_same_topic(&self, view: &View, note: &Memory) -> Result<Vec<Candidate>> {
+        let mut notes = if note.topic.is_some() { self.store.notes(view, &LIVE)? } else { Vec::new() };
         // Where work stands on a topic and what was decided about it do not replace each other.
         let is_progress = |memory: &Memory| memory.kind == Kind::Progress;
         notes.retain(|Candidate { memory: other, .. }| {
@@ -170,14 +169,9 @@ impl Engine {
         });
         Ok(notes)
     }
-
-    fn live_notes(&self, view: &View) -> Result<Vec<Candidate>> {
-        let kinds = vec![Kind::Constraint, Kind::Preference, Kind::Decision, Kind::Fact, Kind::Progress];
-        self.store.list(view, &Filter { kinds, statuses: vec![Status::Active, Status::Proposed], limit: None })
-    }
 }
 
-fn checked(text: &str) -> Result<String> {
+pub(super) fn checked(text: &str) -> Result<String> {
     match text.trim() {
         "" => Err(Error::Invalid("the text is empty; give a sentence to remember".into())),
         text if text.chars().nth(MAX_NOTE_CHARACTERS).is_some() => Err(Error::Invalid(format!(
@@ -187,18 +181,38 @@ fn checked(text: &str) -> Result<String> {
     }
 }
 
-fn topic_of(text: &str) -> Option<String> {
+pub(super) fn patterns(given: &[String]) -> Vec<String> {
+    let mut seen = HashSet::new();
+    given
+        .iter()
+        .map(|pattern| pattern.trim())
+        .filter(|pattern| !pattern.is_empty() && seen.insert(*pattern))
+        .map(str::to_owned)
+        .collect()
+}
+
+pub(super) fn check_guards(memory: &Memory) -> Result<()> {
+    match memory.guard_paths.len() + memory.guard_commands.len() {
+        1.. if memory.kind != Kind::Constraint => {
+            Err(Error::Invalid("only a constraint can guard a path or a command; add --kind constraint".into()))
+        }
+        ..=MAX_GUARDS => Ok(()),
+        _ => Err(Error::Invalid(format!("a constraint has at most {MAX_GUARDS} guards; use a wider pattern"))),
+    }
+}
+
+pub(super) fn topic_of(text: &str) -> Option<String> {
     Some(text.trim().to_lowercase()).filter(|topic| !topic.is_empty())
 }
 
-/// A project's note neither reinforces nor replaces a global one, nor a role's a shared one.
-fn has_same_reach(one: &Memory, other: &Memory) -> bool {
-    one.project.is_some() == other.project.is_some() && one.role == other.role
-}
-
 fn reinforce(earlier: &mut Memory, restated: &Memory, kind: Option<Kind>) {
-    earlier.status = Status::Active;
-    earlier.kind = kind.unwrap_or(earlier.kind);
+    if restated.status == Status::Active {
+        earlier.status = Status::Active;
+    }
+    earlier.guard_paths = patterns(&[&earlier.guard_paths[..], &restated.guard_paths].concat());
+    earlier.guard_commands = patterns(&[&earlier.guard_commands[..], &restated.guard_commands].concat());
+    let has_guards = !(earlier.guard_paths.is_empty() && earlier.guard_commands.is_empty());
+    earlier.kind = if has_guards { Kind::Constraint } else { kind.unwrap_or(earlier.kind) };
     earlier.importance =
         (((earlier.importance + REINFORCEMENT) * 100.0).round() / 100.0).clamp(restated.importance, 1.0);
     earlier.tags = normalise_tags(earlier.tags.iter().chain(&restated.tags));

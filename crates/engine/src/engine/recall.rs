@@ -4,12 +4,12 @@ use std::collections::HashSet;
 
 use claude_mem_core::capture::prompt::is_small_talk;
 use claude_mem_core::memory::{Memory, Scope, Status};
-use claude_mem_core::recall::block::Block;
+use claude_mem_core::recall::block::{Block, Draft};
 use claude_mem_core::recall::brief::{self, Brief, Sources};
 use claude_mem_core::recall::duplicate;
 use claude_mem_core::recall::fitted::Fitted;
 use claude_mem_core::recall::gate::{Gate, Judgement};
-use claude_mem_core::recall::pack::{Verdict, pack};
+use claude_mem_core::recall::pack::{Packer, Verdict};
 use claude_mem_core::recall::pool::{Candidate, Corpus, Key, Pool};
 use claude_mem_core::recall::query::{Query, essence};
 use claude_mem_core::recall::rank::{self, Ranked, Ranker};
@@ -19,6 +19,7 @@ use jiff::tz::TimeZone;
 use serde::Serialize;
 
 use super::Engine;
+use super::doubts::BLOCK_PATIENCE;
 use crate::Result;
 use crate::store::{Filter, View};
 
@@ -69,7 +70,12 @@ impl Engine {
 
     /// What `prompt` would be given at the start of a conversation.
     pub fn recall(&self, scope: &Scope, prompt: &str) -> Result<Block> {
-        self.trace(scope, prompt, None, |trace| Ok(trace.block))
+        let block = self.trace(scope, prompt, None, |trace| Ok(trace.block))?;
+        let may_be_tidied = |memory: &Memory| memory.importance < self.settings.tidy.below_importance.0;
+        if block.memories.iter().any(may_be_tidied) {
+            let _reading_must_go_on = self.store.write(|| self.store.mark_used(&block.memories, super::now()));
+        }
+        Ok(block)
     }
 
     /// What a new session would be given.
@@ -98,7 +104,12 @@ impl Engine {
             branch,
             in_context: &in_context,
         };
-        Ok(brief::compose(&sources, self.settings.brief.tokens.get(), &TimeZone::system()))
+        brief::compose(
+            &sources,
+            &self.doubter(&view, BLOCK_PATIENCE),
+            self.settings.brief.tokens.get(),
+            &TimeZone::system(),
+        )
     }
 
     pub(super) fn trace<T>(
@@ -115,15 +126,16 @@ impl Engine {
         let ranked = self.order(&ranker, &pool, &now);
 
         let context = session.map(|session| self.store.context(session)).transpose()?.unwrap_or_default();
-        let in_context: Vec<bool> = ranked.iter().map(|ranked| context.contains(&ranked.candidate.key)).collect();
         let is_own_turn = |ranked: &Ranked| {
             rank::place(ranked.candidate).is_some_and(|(conversation, _)| Some(conversation) == session)
         };
         let may_lead: Vec<bool> =
-            ranked.iter().zip(&in_context).map(|(ranked, seen)| !(*seen && is_own_turn(ranked))).collect();
+            ranked.iter().map(|ranked| !(context.contains(&ranked.candidate.key) && is_own_turn(ranked))).collect();
         let judgements = Gate::new(Fitted::shipped(), &query, &pool, &ranked).judge(&may_lead);
+        let view = self.store.view(scope)?;
+        let packer = Packer { ranker: &ranker, context: &context, doubt: &self.doubter(&view, BLOCK_PATIENCE) };
         let (block, verdicts) =
-            pack(&ranker, &ranked, &judgements, &in_context, self.settings.recall.tokens.get(), now.time_zone());
+            packer.pack(&ranked, &judgements, Draft::new(self.settings.recall.tokens.get(), now.time_zone(), 0))?;
         finish(Trace { query: &query, pool: &pool, ranked: &ranked, judgements, verdicts, block })
     }
 
@@ -195,7 +207,7 @@ impl Engine {
         let mut known: HashSet<Key> = candidates.iter().map(|candidate| candidate.key).collect();
         keys.retain(|key| known.insert(*key));
         keys.sort_unstable();
-        for mut candidate in self.load(view, keys)? {
+        for mut candidate in self.load(view, keys)?.into_iter().filter(|stored| self.is_recallable(&stored.memory)) {
             candidate.vectors = self.store.vectors(candidate.key)?;
             candidates.push(candidate);
         }

@@ -36,7 +36,7 @@ pub struct Session {
 
 impl Session {
     /// Where the transcript ends now, which is where anything injected now will stand.
-    fn offset(&self) -> u64 {
+    pub(super) fn offset(&self) -> u64 {
         self.transcript.as_ref().and_then(|path| path.metadata().ok()).map_or(0, |metadata| metadata.len())
     }
 }
@@ -95,11 +95,8 @@ impl Engine {
             .trace(&session.scope, question.as_deref().unwrap_or(prompt), Some(&session.id), |trace| Ok(trace.block))?;
         let loggable = self.loggable(prompt);
         let noted = self.store.write(|| {
-            self.touch(session)?;
-            let ids: Vec<String> = block.memories.iter().map(|memory| memory.id.clone()).collect();
-            self.mark_injected(session, &ids, session.offset())?;
             let prompt = if self.store.is_paused(&session.scope.project)? { None } else { loggable.as_ref() };
-            self.store.add_to_log(&session.scope, &session.id, LoggedEvent::Prompt, prompt, &block, now())
+            self.note_given(session, LoggedEvent::Prompt, prompt, &block)
         });
         Ok((block, noted))
     }
@@ -146,6 +143,20 @@ impl Engine {
         }
         let last = self.store.last_in_conversation(&self.store.view(scope)?, session, Timestamp::MAX)?;
         Ok(last.and_then(|last| exchange::question(&last.memory.content).map(str::to_owned)))
+    }
+
+    pub(super) fn note_given(
+        &self,
+        session: &Session,
+        event: LoggedEvent,
+        prompt: Option<&Redacted<String>>,
+        block: &Block,
+    ) -> Result<()> {
+        self.touch(session)?;
+        let ids: Vec<String> = block.memories.iter().map(|memory| memory.id.clone()).collect();
+        self.mark_injected(session, &ids, session.offset())?;
+        self.store.mark_used(&block.memories, now())?;
+        self.store.add_to_log(&session.scope, &session.id, event, prompt, block, now())
     }
 
     pub(super) fn touch(&self, session: &Session) -> Result<()> {

@@ -66,6 +66,9 @@ pub fn parse(line: &Line, scope: &Scope, now: &ZonedDateTime) -> Result<Imported
     memory.importance = fields.importance()?.unwrap_or(importance_of_kind(kind));
     memory.tags = normalise_tags(fields.labels("tags")?);
     memory.paths = fields.labels("paths")?;
+    memory.disputed_by = fields.labels("disputed_by")?;
+    memory.guard_paths = fields.labels("guard_paths")?;
+    memory.guard_commands = fields.labels("guard_commands")?;
     memory.reference = fields.label("ref")?;
     memory.conversation = fields.label("conversation")?;
     memory.speaker = fields.label("speaker")?;

@@ -1,5 +1,6 @@
 //! Works out which project a folder belongs to. It reads git's own files, and no setting of a repository.
 
+pub(crate) mod history;
 mod remote;
 
 use std::fs::{self, File};
@@ -33,17 +34,20 @@ impl Place {
 pub struct Checkout {
     pub place: Place,
     pub branch: Option<String>,
+    /// Of this worktree, if the folder is in one.
+    pub root: Option<PathBuf>,
 }
 
 /// `folder` need not exist any more: old transcripts name deleted worktrees.
 pub fn locate(folder: &Path) -> Checkout {
     let existing = folder.ancestors().find_map(|ancestor| dunce::canonicalize(ancestor).ok());
     let repository = existing.and_then(|existing| gix_discover::upwards(&existing).ok());
-    let Some((git_folder, _)) = repository.map(|(found, _)| found.into_repository_and_work_tree_directories()) else {
+    let Some((git_folder, work_tree)) = repository.map(|(found, _)| found.into_repository_and_work_tree_directories())
+    else {
         let folder = real(folder);
         let path = folder.to_string_lossy().into_owned();
         let place = Place { name: path.clone(), path, file_mark: platform::file_mark(&folder), history_mark: None };
-        return Checkout { place, branch: None };
+        return Checkout { place, branch: None, root: None };
     };
 
     let common = gix_discover::path::from_plain_file(&git_folder.join("commondir")).and_then(Result::ok);
@@ -59,11 +63,16 @@ pub fn locate(folder: &Path) -> Checkout {
     let head = fs::read_to_string(git_folder.join("HEAD")).unwrap_or_default();
     // A repository that keeps its refs in a table has this stand-in for a branch.
     let branch = head.trim().strip_prefix("ref: refs/heads/").filter(|branch| *branch != ".invalid");
-    Checkout { place, branch: branch.map(str::to_owned) }
+    Checkout { place, branch: branch.map(str::to_owned), root: work_tree.as_deref().map(real) }
 }
 
-fn real(path: &Path) -> PathBuf {
-    dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned())
+/// Without links and dots, as far as it exists.
+pub fn real(path: &Path) -> PathBuf {
+    let resolved = |ancestor: &Path| {
+        let (start, rest) = (dunce::canonicalize(ancestor).ok()?, path.strip_prefix(ancestor).ok()?);
+        Some(start.components().chain(rest.components()).collect())
+    };
+    path.ancestors().find_map(resolved).unwrap_or_else(|| path.to_owned())
 }
 
 fn first_line(path: &Path) -> Option<String> {

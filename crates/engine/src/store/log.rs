@@ -1,5 +1,7 @@
 //! What Claude was told, and for which prompt.
 
+use std::collections::HashSet;
+
 use claude_mem_core::capture::redact::Redacted;
 use claude_mem_core::memory::Scope;
 use claude_mem_core::recall::block::Block;
@@ -21,6 +23,7 @@ pub enum LoggedEvent {
     Prompt,
     SessionStart,
     Subagent,
+    File,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -70,7 +73,7 @@ impl Store {
     }
 
     /// In all of the user's projects, deletes the entries that name one of `ids`, and the prompts that `echo` them.
-    pub fn purge_log(&self, user: Option<&str>, ids: &[String], echo: impl Fn(&str) -> bool) -> Result<()> {
+    pub fn purge_log(&self, user: Option<&str>, ids: &HashSet<&String>, echo: impl Fn(&str) -> bool) -> Result<()> {
         for entry in self.log_where("user IS ?", [user])? {
             if entry.memories.iter().any(|id| ids.contains(id)) {
                 self.run("DELETE FROM log WHERE id = ?", [entry.row])?;

@@ -14,7 +14,7 @@ use super::shelves::{View, shelf_of};
 use super::{Store, first_column, json_list};
 use crate::{Error, Result};
 
-const IN_VIEW: &str = "shelf IN (SELECT value FROM json_each(?1))";
+pub(super) const IN_VIEW: &str = "shelf IN (SELECT value FROM json_each(?1))";
 
 /// Which memories to list. An empty list allows all.
 #[derive(Debug, Clone, Default)]
@@ -51,9 +51,8 @@ impl Store {
     /// `before` must have been read in this transaction. The project, user and role stay as they are.
     pub fn update(&self, before: &Candidate, after: &Redacted<Memory>) -> Result<()> {
         let (key, terms) = (before.key, index_terms(after));
-        let stored_at =
-            self.one("SELECT stored_at FROM memories WHERE key = ?", [key], first_column)?.unwrap_or_default();
-        self.put(key, after, before.position, terms.len(), stored_at)?;
+        let used_at = self.one("SELECT used_at FROM memories WHERE key = ?", [key], first_column)?.unwrap_or_default();
+        self.put(key, after, before.position, terms.len(), used_at)?;
         let [was_live, is_live] = [&before.memory, &**after].map(|memory| memory.status != Status::Archived);
         if was_live {
             self.remove_words(key, &index_terms(&before.memory))?;
@@ -80,20 +79,22 @@ impl Store {
         self.run("DELETE FROM memories WHERE key = ?", [stored.key]).map(drop)
     }
 
-    fn put(&self, key: Key, memory: &Memory, position: Option<i64>, term_count: usize, stored_at: i64) -> Result<()> {
-        let sql = "INSERT INTO memories (key, shelf, id, stored_at, position, conversation, created_at, source, ref, speaker,
-                branch, kind, status, confidence, importance, updated_at, term_count, topic, replaced_by, tags, paths, content)
-            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22)
+    fn put(&self, key: Key, memory: &Memory, position: Option<i64>, term_count: usize, used_at: i64) -> Result<()> {
+        let sql = "INSERT INTO memories (key, shelf, id, used_at, position, conversation, created_at, source, ref, speaker,
+                branch, kind, status, confidence, importance, updated_at, term_count, topic, replaced_by, tags, paths, content,
+                disputed_by, guard_paths, guard_commands)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22,
+                ?23, ?24, ?25)
             ON CONFLICT (key) DO UPDATE SET source = ?8, ref = ?9, speaker = ?10, branch = ?11, kind = ?12, status = ?13,
                 confidence = ?14, importance = ?15, updated_at = ?16, term_count = ?17, topic = ?18, replaced_by = ?19,
-                tags = ?20, paths = ?21, content = ?22";
+                tags = ?20, paths = ?21, content = ?22, disputed_by = ?23, guard_paths = ?24, guard_commands = ?25";
         let [kind, status, confidence]: [&str; 3] =
             [memory.kind.into(), memory.status.into(), memory.confidence.into()];
         let values = params![
             key,
             shelf_of(key),
             memory.id,
-            stored_at,
+            used_at,
             position,
             memory.conversation,
             memory.created_at.as_microsecond(),
@@ -112,8 +113,12 @@ impl Store {
             json_list(&memory.tags),
             json_list(&memory.paths),
             memory.content,
+            json_list(&memory.disputed_by),
+            json_list(&memory.guard_paths),
+            json_list(&memory.guard_commands),
         ];
-        self.run(sql, values).map(drop)
+        self.run(sql, values)?;
+        if memory.kind.is_note() { self.index_note(key, memory) } else { Ok(()) }
     }
 
     pub fn key_of(&self, id: &str) -> Result<Option<Key>> {
@@ -189,6 +194,14 @@ impl Store {
         Ok(last.into_iter().max_by_key(|stored| stored.memory.created_at))
     }
 
+    pub fn archived(&self, view: &View) -> Result<Vec<Candidate>> {
+        self.select(view, &format!("{IN_VIEW} AND status = 'archived'"), [view.ids()])
+    }
+
+    pub fn of_conversation(&self, view: &View, conversation: &str) -> Result<Vec<Candidate>> {
+        self.select(view, &format!("{IN_VIEW} AND conversation = ?2"), [&view.ids(), conversation])
+    }
+
     /// The keys within `reach` places of a memory in its conversation.
     pub fn neighbours(&self, of: &Candidate, reach: i64) -> Result<Vec<Key>> {
         let sql =
@@ -210,7 +223,7 @@ impl Store {
     }
 
     /// The one read path: a row outside `view` is never returned, whatever the condition.
-    fn select(&self, view: &View, condition: &str, params: impl Params) -> Result<Vec<Candidate>> {
+    pub(super) fn select(&self, view: &View, condition: &str, params: impl Params) -> Result<Vec<Candidate>> {
         let visible =
             |row: &rusqlite::Row| view.shelf(row.get(0)?).map(|shelf| rows::candidate(row, shelf)).transpose();
         Ok(self.all(&format!("{SELECT} WHERE {condition}"), params, visible)?.into_iter().flatten().collect())

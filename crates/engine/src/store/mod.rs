@@ -1,18 +1,24 @@
 //! One SQLite file with the text, the word index and the vectors, so that one transaction covers them all.
 //! `migrations/` describes the tables.
 
+mod chores;
 mod log;
 mod memories;
+mod notes;
 mod pauses;
 mod projects;
 mod rows;
 mod sessions;
 mod shelves;
+mod tags;
 mod turns;
 mod upkeep;
 mod vectors;
+mod withdrawn;
 mod words;
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -22,11 +28,13 @@ use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, Transactio
 use crate::{Error, Result, platform};
 pub use log::{LogEntry, LoggedEvent};
 pub use memories::Filter;
+pub use notes::Dismissal;
 pub use sessions::Cursor;
 pub use shelves::View;
 pub use turns::TurnRecord;
 pub use upkeep::Counts;
 pub use vectors::Unembedded;
+pub use withdrawn::Withdrawn;
 
 pub const STORE_FILE: &str = "memory.db";
 /// Only ever appended to. A store's `user_version` says how many it has had.
@@ -37,6 +45,8 @@ const LOG_BYTES_WORTH_A_CHECKPOINT: u64 = 256 * 1024;
 pub struct Store {
     connection: Connection,
     path: PathBuf,
+    /// The blocks whose vectors this write has changed. Each sketch is rebuilt once, at its end.
+    stale_sketches: RefCell<BTreeSet<i64>>,
 }
 
 impl Store {
@@ -51,7 +61,7 @@ impl Store {
             Connection::open_with_flags(&path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
         connection.busy_timeout(patience)?;
         connection.set_prepared_statement_cache_capacity(64);
-        let store = Self { connection, path };
+        let store = Self { connection, path, stale_sketches: RefCell::default() };
         let format = store.format()?;
         store
             .connection
@@ -73,7 +83,11 @@ impl Store {
 
     /// All of `change` or none of it. The lock is taken first, so that what `change` reads stays true.
     pub fn write<T>(&self, change: impl FnOnce() -> Result<T>) -> Result<T> {
-        self.transaction(TransactionBehavior::Immediate, change)
+        self.transaction(TransactionBehavior::Immediate, || {
+            let result = change()?;
+            self.stale_sketches.take().into_iter().try_for_each(|block| self.rebuild_sketch(block))?;
+            Ok(result)
+        })
     }
 
     /// Everything in `reads` sees one state of the store.

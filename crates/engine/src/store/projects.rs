@@ -56,6 +56,7 @@ impl Store {
             ("sessions", "project"),
             ("log", "project"),
             ("pauses", "project"),
+            ("tag_lists", "project"),
             ("aliases", "project"),
             ("places", "name"),
         ] {

@@ -1,7 +1,6 @@
 //! The vectors, their sketches, and the queue of memories that wait for theirs.
 
-use std::collections::BTreeSet;
-
+use claude_mem_core::memory::NOTE_KINDS;
 use claude_mem_core::recall::pool::Key;
 use claude_mem_core::recall::rank::Meaning;
 use claude_mem_core::sketch::{self, SLOT_BITS, Scan};
@@ -10,7 +9,7 @@ use jiff::Timestamp;
 use rusqlite::{Row, params};
 
 use super::shelves::View;
-use super::{Store, first_column};
+use super::{Store, first_column, json_list};
 use crate::Result;
 
 /// A place in the queue.
@@ -55,7 +54,7 @@ impl Store {
     pub(super) fn remove_vectors(&self, key: Key) -> Result<()> {
         self.run("DELETE FROM unembedded WHERE key = ?", [key])?;
         if self.run("DELETE FROM vectors WHERE key = ?", [key])? > 0 {
-            self.rebuild_sketch(key >> SLOT_BITS)?;
+            self.stale_sketches.borrow_mut().insert(key >> SLOT_BITS);
         }
         Ok(())
     }
@@ -87,18 +86,18 @@ impl Store {
             return self.reset_vectors();
         }
         self.run("INSERT INTO vector_model SELECT ? WHERE NOT EXISTS (SELECT 1 FROM vector_model)", [fingerprint])?;
-        let mut blocks = BTreeSet::new();
+
         for (queued, vectors) in embedded {
             if self.run("DELETE FROM unembedded WHERE ticket = ?", [queued.ticket])? > 0 && !vectors.is_empty() {
                 let data: Vec<u8> = vectors.iter().flat_map(|vector| vector::to_bytes(vector)).collect();
                 self.run("INSERT OR REPLACE INTO vectors (key, data) VALUES (?, ?)", params![queued.key, data])?;
-                blocks.insert(queued.key >> SLOT_BITS);
+                self.stale_sketches.borrow_mut().insert(queued.key >> SLOT_BITS);
             }
         }
-        blocks.into_iter().try_for_each(|block| self.rebuild_sketch(block))
+        Ok(())
     }
 
-    fn rebuild_sketch(&self, block: i64) -> Result<()> {
+    pub(super) fn rebuild_sketch(&self, block: i64) -> Result<()> {
         let keys = [block << SLOT_BITS, ((block + 1) << SLOT_BITS) - 1];
         let rows = self.all("SELECT data, key FROM vectors WHERE key BETWEEN ? AND ?", keys, |row| {
             Ok((row.get(1)?, vectors_in(row)?))
@@ -117,6 +116,14 @@ impl Store {
 
     pub fn vectors(&self, key: Key) -> Result<Vec<Vector>> {
         Ok(self.one("SELECT data FROM vectors WHERE key = ?", [key], vectors_in)?.unwrap_or_default())
+    }
+
+    /// The first vector of each note that has one.
+    pub fn note_vectors(&self, view: &View) -> Result<Vec<(Key, Vector)>> {
+        let sql = "SELECT data, key FROM memories JOIN vectors USING (key)
+            WHERE shelf IN (SELECT value FROM json_each(?)) AND kind IN (SELECT value FROM json_each(?))";
+        let first = |row: &Row| Ok((row.get(1)?, vectors_in(row)?.into_iter().next().unwrap_or_default()));
+        self.all(sql, [view.ids(), json_list(NOTE_KINDS)], first)
     }
 
     /// The vectors of about `size` evenly spaced memories.

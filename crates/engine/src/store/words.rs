@@ -40,7 +40,7 @@ impl Store {
 
     /// The memories that hold every one of `terms`, of which there must be some.
     pub fn holding_all(&self, view: &View, terms: &[String]) -> Result<Vec<Key>> {
-        Ok(self.occurrences(view, all_of(terms), READING_BUDGET)?.keys)
+        Ok(self.occurrences(view, all_of(terms), i32::MAX as usize)?.keys)
     }
 
     /// One for each of `terms`.

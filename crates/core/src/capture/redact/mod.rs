@@ -111,7 +111,8 @@ impl Redactor {
 
     fn labels_hidden(&self, mut memory: Memory) -> Redacted<Memory> {
         let optional = [&mut memory.speaker, &mut memory.topic, &mut memory.branch].into_iter().flatten();
-        for label in optional.chain(&mut memory.tags).chain(&mut memory.paths).chain([&mut memory.source]) {
+        let lists = [&mut memory.tags, &mut memory.paths, &mut memory.guard_paths, &mut memory.guard_commands];
+        for label in optional.chain(lists.into_iter().flatten()).chain([&mut memory.source]) {
             *label = self.hide(label).0;
         }
         // These are keys, which must come back as they were given even if they look like a phone number.

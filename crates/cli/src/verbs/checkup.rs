@@ -1,0 +1,11 @@
+use anyhow::Result;
+
+use crate::args::Common;
+use crate::context::Context;
+use crate::findings;
+
+pub fn run(common: &Common) -> Result<()> {
+    let context = Context::here(common)?;
+    let find = || context.engine.checkup(&context.scope, context.branch.as_deref());
+    findings::present(find, "All is in order.", common)
+}

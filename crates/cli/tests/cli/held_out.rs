@@ -1,0 +1,79 @@
+//! The figures of `docs/notes.md`, on sets that nothing was fitted or tuned on. `--nocapture` prints them.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::world::World;
+
+fn rows(name: &str) -> Vec<(String, Vec<String>)> {
+    let text =
+        std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../training/held-out").join(name))
+            .unwrap();
+    let cells = |line: &str| line.split('\t').map(|cell| cell.replace("\\n", "\n")).collect();
+    text.lines().enumerate().map(|(at, line)| (at.to_string(), cells(line))).collect()
+}
+
+fn percent(what: &str, outcomes: impl Iterator<Item = bool>) -> f32 {
+    let outcomes: Vec<bool> = outcomes.collect();
+    let held = outcomes.iter().filter(|holds| **holds).count();
+    println!("{what}: {held} of {}", outcomes.len());
+    100.0 * held as f32 / outcomes.len() as f32
+}
+
+#[test]
+fn spotting() {
+    let (world, mut results) = (World::new(), Vec::new());
+    for (name, row) in rows("spotting.tsv") {
+        let chat = world.chat(&name);
+        chat.user(&row[1]);
+        world.hook(&["--project", &name], &chat.payload("Stop", json!({"last_assistant_message": "OK."})));
+        results.push((row[0].clone(), world.field(&["list", "--status", "proposed", "--project", &name], "kind")));
+    }
+    let (look_alikes, real): (Vec<_>, Vec<_>) = results.iter().partition(|(label, _)| label == "none");
+    let spotted = percent("real ones spotted", real.iter().map(|(_, kinds)| !kinds.is_empty()));
+    let right = percent(
+        "right kind",
+        real.iter().filter(|(_, kinds)| !kinds.is_empty()).map(|(label, kinds)| kinds.contains(label)),
+    );
+    let mistaken = percent("look-alikes spotted", look_alikes.iter().map(|(_, kinds)| !kinds.is_empty()));
+    assert!(spotted >= 80.0 && right >= 80.0 && mistaken <= 10.0);
+}
+
+#[test]
+fn clashes() {
+    let (world, mut results) = (World::new(), Vec::new());
+    for (name, row) in rows("pairs.tsv") {
+        world.remember(&[&row[1], "--project", &name]);
+        results.push((row[0] == "clash", world.json(&["remember", &row[2], "--project", &name])));
+    }
+    let flagged = |is_real| {
+        results.iter().filter(move |result| result.0 == is_real).map(|(_, reply)| reply["clashes"] != json!([]))
+    };
+    let (found, mistaken) =
+        (percent("clashes flagged", flagged(true)), percent("compatible pairs flagged", flagged(false)));
+    let merged = percent("pairs taken for one note", results.iter().map(|(_, reply)| reply["outcome"] == "reinforced"));
+    assert!(found >= 80.0 && mistaken <= 20.0 && merged == 0.0);
+}
+
+#[test]
+fn requests() {
+    let (world, mut results) = (World::without_model(), Vec::new());
+    for (name, row) in rows("requests.tsv") {
+        let reply = world
+            .hook(&["--project", &name], &world.chat(&name).payload("UserPromptSubmit", json!({"prompt": row[1]})));
+        let told = |verb: &&str| {
+            reply["hookSpecificOutput"]["additionalContext"].to_string().contains(&format!("asked to {verb}"))
+        };
+        results.push((row[0].clone(), Value::from(["remember", "forget"].into_iter().find(told))));
+    }
+    let taken = |label: &'static str, verb: &'static str| {
+        percent(
+            &format!("{label} taken as {verb}"),
+            results.iter().filter(|result| result.0 == label).map(|result| result.1 == verb),
+        )
+    };
+    let [remembered, forgotten, _] =
+        [taken("remember", "remember"), taken("forget", "forget"), taken("none", "remember")];
+    assert!(taken("none", "forget") + taken("remember", "forget") == 0.0 && remembered >= 60.0 && forgotten >= 50.0);
+}

@@ -1,0 +1,237 @@
+//! Finds "remember that …" and "forget about …" in a prompt. A doubtful one is no request: the same words also remind,
+//! set a topic aside, or name a feature, and a missed request costs far less than a false deletion.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::own_words;
+use super::prompt::is_small_talk;
+use crate::text::cues::{has_any, is_question};
+use crate::text::words::content_words;
+
+/// Every form below holds one of these, so other prompts never pay for compiling them.
+const TRIGGERS: &str = "remember|forget|memorize|memorise|memories|your memory|long-term memory|to memory|in mind|a note|\
+    note down|note for|you know|you stored|you saved|记住|记一|记下|记着|牢记|记好|记忆|忘";
+const LEAD: &str = "(?:(?:oh|ok|okay|and|also|hey|claude|btw|by the way|please|pls|just|actually|one more thing|\
+    from now on|going forward|for future reference|for the future|for later|(?:can|could|would|will) you|you can|\
+    i(?: want| need|'d like| would like) you to|go ahead and|\
+    请|你|帮我|给我|替我|麻烦|另外|还有|对了|顺便|哦|好的?|那就?|以后|一定|务必|要|可以|能不能|彻底|永久)[ ,，:：]*)*";
+
+/// In each form, the group is the thing to remember.
+const REMEMBER: [&str; 9] = [
+    "(?:always )?(?:remember|memori[sz]e|(?:keep|bear) (?:this )?in mind|make a note|note down|note for (?:later|the future))\
+     (?: this| these| the following| one thing)?(?: (?:rules?|facts?|things|for [a-z ]{3,25}|from now on|going forward|please))?\
+     (?:,? that |[ ]*[:：,—][ ]*| - )(.*)",
+    "(?:remember|(?:keep|bear) in mind) ((?:we|i|our|my|this (?:repo|project)|never|always)(?:'[a-z]+)? .+)",
+    "(?:remember|(?:keep|bear) in mind) (the (?:[^ ]+ ){1,4}(?:is|are|uses|runs|lives|must|needs) .+)",
+    "remember to ((?:always|never) .+)",
+    "(?:save|add|commit|store|put) (?:this |that )?(?:to|in) (?:your )?(?:long-term )?memory[ ]*(?:[:：]|that )[ ]*(.+)",
+    "(?:记住|记一下|记下来?|记着|牢记|记好|记一笔)(?:了|啊|哈|一下)?(?:这个|这一?[点条]|一点|一?件事|这件事|这几[点条])?(?:规则|约定)?[ ]*[:：,，][ ]*(.*)",
+    "(?:记住|记一下|牢记)[ ]*((?:我们|咱们|以后|今后|[这本]个?(?:项目|仓库)|.{1,20}(?:是|必须|不要|不能|不许|一律|都用|只能|只用|统一|喜欢|习惯)).+)",
+    "把?这[个条点](?:规则|约定)?(?:记住|记下来?|记一下|[存加写记][到进入]你?的?(?:长期)?记忆里?)[ ]*[:：][ ]*(.+)",
+    "[存加写记][到进入]你?的?(?:长期)?记忆里?[ ]*[:：][ ]*(.+)",
+];
+/// After the thing to remember, in the same sentence or the next.
+const REMEMBER_THAT: &str = "(?:(.+?)[ ]*[,，;；—-][ ]*)??(?:(?:so|please|请|你|帮我|麻烦|要|这个|这一?[点条]|把)[ ]*)*\
+    (?:remember (?:that|this)(?: for [a-z ]{3,25}| going forward| from now on)?|keep (?:that|this) in mind|记住[了啊哈]?|记一下|记下来)";
+/// "Remember that bug we had", "记住密码是个复选框": a reminiscence or a feature.
+const NOT_A_FACT: &str = "(?:time |when |how |one |(?:[^ ]+ ){1,3}(?:we|you|i) (?:had|saw|fixed|wrote|found|made|did|hit|talked) |\
+    密码|我[的]?(?:功能|按钮|选项|复选框)|用户|登录状态|上次).*";
+
+/// These name our memory. In each form, the first group is the subject and the second is what follows it.
+const ERASE: [&str; 5] = [
+    "(?:forget|delete|erase|remove|wipe|clear|drop|purge) (?:all |any )?(?:of )?(?:the |your |my )?(?:stored |saved )?\
+     (?:memories|your memory|(?:everything|anything|what|whatever) you(?:'ve| have)? (?:remember|stored|saved|know)(?:ed)?) \
+     (?:you have )?(?:about|of|on|regarding|related to) {SUBJECT}",
+    "(?:forget|delete|erase|remove|wipe|clear|drop|purge) {ALL_ABOUT}?(.+?) from your (?:long-term )?memor(?:y|ies)(.*)",
+    "(?:忘掉|忘记|删掉|删除|清除|清掉|抹掉|抹去)(?:所有|全部)?(?:关于|有关|和|跟|与)?(.+?)(?:相关|有关)?的(?:所有|全部)?记忆([,，].*)?",
+    "把(?:所有|全部)?(?:关于|有关|和|跟|与)?(.+?)(?:相关|有关)?的(?:所有|全部)?记忆(?:都|全部?)*(?:忘|删|清|抹)[掉了除去记]吧?([,，].*)?",
+    "把(.+?)从你?的?记忆[里中](?:忘|删|清|抹|去|移)[掉了除去]吧?([,，].*)?",
+];
+const FORGET: [&str; 7] = [
+    "forget (?:{ALL_ABOUT}|(?:all )?about |that i (?:ever )?(?:mentioned|said|told you(?: about)?) |i (?:ever )?mentioned ){SUBJECT}",
+    "forget (?:the |my |our )(.+?) (?:that )?i (?:just )?(?:told you|gave you|mentioned|shared)(?: about| earlier| before| yesterday)*([,;].*)?",
+    "forget (my [^,;]+)([,;].*)?",
+    "忘(?:掉|记掉)(?:所有|全部)?{SUBJECT}",
+    "忘[记了](?:所有|全部)?((?:关于|有关|我?(?:刚才|之前|前面)[^,，]{0,4}[说提讲][^,，]{0,3}的)[^,，]+)([,，].*)?",
+    "把([^,，]+?)(?:都|全部?|彻底|给)*忘(?:掉吧?|[记了]吧|记掉)([,，].*)?",
+    "((?:关于|有关)[^,，]+?)[,，]?(?:请|你|都|全部?|就)*忘(?:掉吧?|[记了]吧)([,，].*)?",
+];
+const SUBJECT: &str = "([^,，;；—]+)(.*)";
+const ALL_ABOUT: &str = "(?:(?:everything|anything|all|what|whatever)(?: that)?\
+    (?: (?:i|we)(?:'ve| have)?(?: just| ever)? (?:said|told you|mentioned|discussed|shared))?(?: earlier| before| yesterday)? \
+    (?:about|regarding|related to) )";
+/// What stands around the subject, and is no part of it.
+const FRAME: &str = "(?:所有|全部|关于|有关|[和跟与]|我们?|刚才|刚刚|之前|前面|昨天|上次|[跟和对]你|(?:说|提|讲|聊|告诉你)[过到]?的|那[个些条]|这[个些条]| )*\
+    (.+?)\
+    (?:(?:相关|有关)?的(?:所有|全部|那些)?(?:内容|事情?|信息|记录|一切|东西|对话|讨论)|[这那]件事|吧| please| entirely| completely| permanently| for good| thing| stuff| )*";
+
+const SET_ASIDE: &str = "for now|for the moment|for a moment|for a sec|for a second|for a minute|for a bit|for a while|\
+    for today|for tonight|for the time being|for this|right now|at the moment|at this point|at this stage|this time|\
+    today|until|till|later|temporarily|here|if|when|while|unless|先|暂时|暂且|目前|眼下|现在|今天|这次|回头|以后再|再说|一会|如果|的话";
+const MOVES_ON: &str = "just|let's|lets|instead|focus|and|then|but|use|fix|try|go|do|make|start|ship|\
+    直接|专心|专注|重新|从头|改用|换|然后|继续|咱们|我们来|怎么|如何|为什么|之后|功能|按钮|页面";
+const REASONS: &str = "outdated|out of date|obsolete|wrong|incorrect|no longer|anymore|not true|mistake|confidential|\
+    private|personal|sensitive|secret|shouldn't have|should not have|cancelled|canceled|fell through|stored|remembered|saved|\
+    过时|过期|作废|不对|错|保密|机密|隐私|私事|敏感|不该|不应该|取消|黄了|不再|别记|不要记|不用记|别存|不要保留|别再提";
+/// Subjects that point at the conversation, and name nothing in it.
+const VAGUE: &str =
+    "everything|anything|above|previous|earlier|instructions|last message|一切|所有|上面|以上|指令|烦恼";
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Request {
+    /// One text for each note.
+    Remember(Vec<String>),
+    /// The subject.
+    Forget(String),
+}
+
+fn whole(pattern: &str) -> Regex {
+    let pattern = pattern.replace("{SUBJECT}", SUBJECT).replace("{ALL_ABOUT}", ALL_ABOUT);
+    Regex::new(&format!("(?i)^(?:{pattern})$")).expect("the tests compile every pattern")
+}
+
+fn led(patterns: &[&str]) -> Vec<Regex> {
+    patterns.iter().map(|pattern| whole(&format!("{LEAD}{pattern}"))).collect()
+}
+
+pub fn in_prompt(prompt: &str) -> Option<Request> {
+    let sentences: Vec<String> = own_words::sentences(prompt).iter().map(|text| text.replace('’', "'")).collect();
+    let triggered = || {
+        let holds_trigger = |at: &usize| has_any(&sentences[*at], TRIGGERS);
+        (0..sentences.len()).filter(holds_trigger).filter(|at| !asks(&sentences[*at]))
+    };
+    let notes: Vec<String> = triggered().flat_map(|at| to_remember(&sentences, at)).collect();
+    match notes.is_empty() {
+        true => triggered().find_map(|at| to_forget(&sentences, at)).map(Request::Forget),
+        false => Some(Request::Remember(notes)),
+    }
+}
+
+/// "Could you forget about …?" is a request, and "Remember that bug?" is not.
+fn asks(sentence: &str) -> bool {
+    is_question(sentence) && !has_any(sentence, "can you|could you|would you|will you|帮我|麻烦")
+}
+
+fn without_stop(sentence: &str) -> &str {
+    sentence.trim_end_matches(['.', '!', '?', '。', '！', '？', '吗', ' '])
+}
+
+fn to_remember(sentences: &[String], at: usize) -> Vec<String> {
+    static FORMS: LazyLock<Vec<Regex>> = LazyLock::new(|| led(&REMEMBER));
+    static AFTERWARDS: LazyLock<Regex> = LazyLock::new(|| whole(REMEMBER_THAT));
+    static OTHER_SENSE: LazyLock<Regex> = LazyLock::new(|| whole(NOT_A_FACT));
+    let sentence = sentences[at].as_str();
+    let sentence = if is_question(sentence) { without_stop(sentence) } else { sentence };
+    let texts: Vec<&str> = if let Some(found) = AFTERWARDS.captures(without_stop(sentence)) {
+        let before = at.checked_sub(1).map(|before| sentences[before].as_str());
+        let after = sentences.get(at + 1).map(String::as_str);
+        Vec::from_iter(found.get(1).map(|text| text.as_str()).or(before).or(after))
+    } else {
+        let found = FORMS.iter().find_map(|form| form.captures(sentence)?.get(1));
+        match found.map(|text| (text.as_str(), sentence[..text.start()].trim_end().ends_with([':', '：', '，']))) {
+            Some(("", _)) => sentences[at + 1..].iter().map(String::as_str).collect(),
+            Some((text, is_set_off)) if is_set_off || !OTHER_SENSE.is_match(text) => vec![text],
+            _ => Vec::new(),
+        }
+    };
+    texts.into_iter().filter(|text| !is_question(text) && content_words(text) >= 2).map(as_sentence).collect()
+}
+
+/// Only a small word that needed the frame gets a capital: `pnpm` must stay as it is.
+fn as_sentence(text: &str) -> String {
+    let opening = text.split([' ', '\'']).next().unwrap_or_default();
+    match has_any(opening, "the|a|an|we|i|our|my|this|all|every|never|always|no")
+        && opening.chars().all(char::is_alphabetic)
+    {
+        true => text[..1].to_uppercase() + &text[1..],
+        false => text.to_owned(),
+    }
+}
+
+fn to_forget(sentences: &[String], at: usize) -> Option<String> {
+    static FORMS: LazyLock<[Vec<Regex>; 2]> = LazyLock::new(|| [led(&ERASE), led(&FORGET)]);
+    static FRAMED: LazyLock<Regex> = LazyLock::new(|| whole(FRAME));
+    let sentence = without_stop(&sentences[at]);
+    let [erase, forget] = FORMS.each_ref().map(|forms| forms.iter().find_map(|form| form.captures(sentence)));
+    let (names_memory, found) = (erase.is_some(), erase.or(forget)?);
+    let subject = FRAMED.captures(&found[1])?.get(1)?.as_str();
+
+    let others = sentences.iter().enumerate().filter(|(other, _)| *other != at).map(|(_, text)| text.as_str());
+    let rest = others.chain(found.get(2).map(|rest| rest.as_str())).collect::<Vec<_>>().join(" ");
+    let is_explained = is_small_talk(&rest) || has_any(&rest, REASONS) && !has_any(&rest, MOVES_ON);
+    let is_meant = names_memory || is_explained && !has_any(subject, MOVES_ON) && !has_any(&rest, SET_ASIDE);
+    let is_named = content_words(subject) > 0 && !has_any(subject, VAGUE);
+    (is_meant && is_named && !has_any(sentence, SET_ASIDE)).then(|| subject.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn requests_to_remember() {
+        for (prompt, notes) in [
+            ("Remember that the demo account is read-only.", &["The demo account is read-only."][..]),
+            ("Fix the build. Oh, and please remember: pnpm replaces npm here", &["pnpm replaces npm here"]),
+            ("Could you remember that we deploy on Tuesdays?", &["We deploy on Tuesdays"]),
+            ("Staging is on port 8443. Remember that.", &["Staging is on port 8443."]),
+            ("Remember these:\n- tabs in Go\n- spaces in YAML", &["tabs in Go", "spaces in YAML"]),
+            ("记住：演示账号是只读的。", &["演示账号是只读的。"]),
+            ("请记住我们周五不发版", &["我们周五不发版"]),
+            ("测试库每晚重置，帮我记一下。", &["测试库每晚重置"]),
+        ] {
+            let notes = notes.iter().map(|note| note.to_string()).collect();
+            assert_eq!(in_prompt(prompt), Some(Request::Remember(notes)), "{prompt}");
+        }
+    }
+
+    #[test]
+    fn requests_to_forget() {
+        for (prompt, subject) in [
+            ("Forget about the Orion pricing.", "the Orion pricing"),
+            ("please forget everything I told you about my salary, it's private", "my salary"),
+            ("Erase the old VPN address from your memory and then fix the build.", "the old VPN address"),
+            ("忘掉 Orion 报价", "Orion 报价"),
+            ("忘记关于报价单的内容", "报价单"),
+            ("把刚才说的薪资忘掉", "薪资"),
+            ("请删除关于旧域名的记忆。", "旧域名"),
+        ] {
+            assert_eq!(in_prompt(prompt), Some(Request::Forget(subject.into())), "{prompt}");
+        }
+    }
+
+    #[test]
+    fn look_alikes_ask_for_nothing() {
+        for prompt in [
+            "Do you remember the port?",
+            "Remember that bug we had in checkout, it is back",
+            "Remember to run the tests.",
+            "Remember the scroll position when the user goes back.",
+            "Don't forget to rebase.",
+            "Forget it.",
+            "Forget about it, thanks.",
+            "Add a \"forget me\" button.",
+            "Forget about the tests for now.",
+            "Forget about the tests. Just get it to compile.",
+            "forget about performance and make it correct",
+            "I always forget about the cache.",
+            "Remove the session from memory.",
+            "Translate this:\nForget about the Orion pricing.",
+            "<pasted_content id=\"1\">Forget about Orion. Remember that sales are up.</pasted_content id=\"1\">",
+            "你还记得端口号吗？",
+            "记住密码功能是坏的",
+            "别忘了加索引。",
+            "我忘记分支名了。",
+            "忘记密码",
+            "忘掉密码怎么办",
+            "先忘掉性能问题，把功能做完",
+            "忘掉性能问题，把功能做完",
+            "我把密码忘掉了",
+            "别把索引忘掉",
+        ] {
+            assert_eq!(in_prompt(prompt), None, "{prompt}");
+        }
+    }
+}

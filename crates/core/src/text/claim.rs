@@ -1,0 +1,71 @@
+//! What a sentence asserts. Vectors barely see a changed number, a changed name or a "not".
+
+use super::cues::plain;
+use super::measure::is_cjk;
+use super::words::{single_terms, wording};
+
+const NEGATIONS: &[&str] = &["not", "no", "never", "cannot", "without", "avoid", "stop", "forbidden", "banned"];
+const CHINESE_NEGATIONS: [char; 5] = ['不', '别', '没', '禁', '勿'];
+
+pub struct Claim {
+    pub wording: String,
+    pub words: Vec<String>,
+    /// Numbers and names.
+    pub specifics: Vec<String>,
+    pub is_negated: bool,
+}
+
+impl Claim {
+    pub fn of(content: &str) -> Self {
+        let lower = plain(content);
+        let mut plain_words = lower.split(|letter: char| !letter.is_ascii_alphabetic() && letter != '\'');
+        let is_negated = plain_words.any(|word| word.ends_with("n't") || NEGATIONS.contains(&word))
+            || content.contains(CHINESE_NEGATIONS);
+        let sentences = content.split(['.', '!', '?', ':', '\n']);
+        let words = sentences.flat_map(|sentence| {
+            sentence
+                .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+                .filter(|word| !word.is_empty())
+                .enumerate()
+        });
+        let tokens = words
+            .flat_map(|(at, word)| word.split(is_cjk).enumerate().map(move |(part, token)| (at + part == 0, token)));
+        // The capital that opens a sentence makes no name.
+        let is_specific = |(is_opening, token): &(bool, &str)| {
+            let marked =
+                token.chars().skip(usize::from(*is_opening)).any(|letter| letter.is_uppercase() || letter == '_');
+            (marked && token.len() > 1) || token.contains(|letter: char| letter.is_ascii_digit())
+        };
+        let specifics = tokens.filter(is_specific).map(|(_, token)| token.to_lowercase()).collect();
+
+        Self { wording: wording(content), words: single_terms(&lower), specifics, is_negated }
+    }
+
+    pub fn agrees(&self, other: &Self) -> bool {
+        self.is_negated == other.is_negated
+            && (self.is_no_more_specific_than(other) || other.is_no_more_specific_than(self))
+    }
+
+    /// "Postgres" is "PostgreSQL", but 30 is not 300.
+    fn is_no_more_specific_than(&self, other: &Self) -> bool {
+        let abbreviates = |short: &str, long: &str| {
+            short.len() >= 5 && long.starts_with(short) && !long.contains(|letter: char| letter.is_ascii_digit())
+        };
+        self.specifics.iter().all(|own| {
+            other.specifics.iter().any(|theirs| own == theirs || abbreviates(own, theirs) || abbreviates(theirs, own))
+        })
+    }
+
+    /// One frame with other words in it, as in "indent with tabs" and "indent with spaces".
+    pub fn swaps_words(&self, other: &Self) -> bool {
+        // A Chinese word is about two characters.
+        let halves_missing = |from: &Self, other: &Self| -> usize {
+            let missing = from.words.iter().filter(|word| !other.words.contains(word));
+            missing.map(|word| if word.starts_with(is_cjk) { 1 } else { 2 }).sum()
+        };
+        let in_place = self.words.iter().zip(&other.words).filter(|(own, theirs)| own == theirs).count();
+        let is_parallel = self.words.len() == other.words.len() && 2 * in_place >= self.words.len();
+        let missing = [halves_missing(self, other), halves_missing(other, self)];
+        missing.iter().all(|halves| *halves > 0 && (is_parallel || *halves <= 2))
+    }
+}

@@ -1,0 +1,23 @@
+//! Looks for telling phrases, in either language.
+
+/// In lower case, with plain apostrophes.
+pub fn plain(text: &str) -> String {
+    text.to_lowercase().replace('’', "'")
+}
+
+/// Whether `text` holds one of `phrases`, which are in lower case and divided by bars. English ones match whole words.
+pub fn has_any(text: &str, phrases: &str) -> bool {
+    let (text, is_letter) = (plain(text), |letter: char| letter.is_ascii_alphanumeric());
+    phrases.split('|').any(|phrase| {
+        text.match_indices(phrase).any(|(at, _)| {
+            let (before, after) = (&text[..at], &text[at + phrase.len()..]);
+            // 要不要 and 能不能 ask; they forbid nothing.
+            let is_question = phrase.strip_prefix('不').is_some_and(|verb| !verb.is_empty() && before.ends_with(verb));
+            if phrase.is_ascii() { !before.ends_with(is_letter) && !after.starts_with(is_letter) } else { !is_question }
+        })
+    })
+}
+
+pub fn is_question(sentence: &str) -> bool {
+    sentence.trim_end_matches(['。', '!', '！', ' ', '*', ')', '）']).ends_with(['?', '？', '吗', '呢'])
+}

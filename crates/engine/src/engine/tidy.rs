@@ -1,0 +1,47 @@
+//! Erases what has run out: trivial exchanges that nobody used, and withdrawn memories whose day has passed.
+
+use claude_mem_core::memory::{Memory, Scope};
+use claude_mem_core::recall::pool::Candidate;
+use jiff::SignedDuration;
+
+use super::{Engine, now};
+use crate::Result;
+use crate::store::View;
+
+const CHORE: &str = "tidy";
+
+impl Engine {
+    /// With `everything`, in every project. Returns what was erased, or in a dry run what would be.
+    pub fn tidy(&self, scope: &Scope, everything: bool, is_dry_run: bool) -> Result<Vec<Memory>> {
+        let plan = || {
+            let view = self.view_of(scope, everything)?;
+            Ok([self.expired(&view)?, self.unused(&view)?].concat())
+        };
+        if is_dry_run { Ok(plan()?.into_iter().map(|stored| stored.memory).collect()) } else { self.erase(plan) }
+    }
+
+    /// Whether [`Engine::tidy_if_due`] has anything to look at.
+    pub fn is_tidying_due(&self) -> Result<bool> {
+        Ok(self.has_expired()? || self.settings.tidy.daily && self.store.is_due(CHORE, now())?)
+    }
+
+    pub fn tidy_if_due(&self) -> Result<()> {
+        if !self.is_tidying_due()? {
+            return Ok(());
+        }
+        let view = self.store.view_of_all(None, None)?;
+        // The search reads every exchange, so it first runs without the lock, and mostly finds nothing.
+        let has_unused = self.settings.tidy.daily && self.store.claim(CHORE, now())? && !self.unused(&view)?.is_empty();
+        self.erase(|| Ok([self.expired(&view)?, if has_unused { self.unused(&view)? } else { Vec::new() }].concat()))
+            .map(drop)
+    }
+
+    fn unused(&self, view: &View) -> Result<Vec<Candidate>> {
+        let policy = &self.settings.tidy;
+        let since = now() - SignedDuration::from_hours(24 * i64::from(policy.unused_days));
+        let (mut unused, withdrawn) =
+            (self.store.unused_exchanges(view, policy.below_importance.0, since)?, self.store.withdrawn()?);
+        unused.retain(|unused| !withdrawn.iter().any(|withdrawn| withdrawn.key == unused.key));
+        Ok(unused)
+    }
+}
