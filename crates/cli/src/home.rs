@@ -37,7 +37,7 @@ impl Home {
 
     /// It needs no readable settings.
     pub fn models(&self) -> PathBuf {
-        Options::new(self.data.clone(), Default::default()).models
+        Options::new(self.data.clone(), Default::default()).embedder.folder().to_owned()
     }
 
     pub fn is_temporary(&self) -> bool {

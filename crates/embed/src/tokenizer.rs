@@ -23,23 +23,31 @@ pub struct Tokenizer {
     vocabulary: Map<Mmap>,
     /// From a pair of ids to its rank (high half) and the merged id (low half).
     merges: Map<Mmap>,
-    splitter: dense::DFA<Vec<u32>>,
+    /// A serialised DFA whose checksum holds.
+    splitter: Mmap,
 }
 
 impl Tokenizer {
     pub fn open(files: &Files) -> Result<Self, Error> {
         let table = |name| Map::new(files.map(name)?).map_err(Error::damaged(&files.path(name)));
         let splitter = files.map(SPLITTER_FILE)?;
-        let (splitter, _) = dense::DFA::from_bytes(&splitter).map_err(Error::damaged(&files.path(SPLITTER_FILE)))?;
-        Ok(Self { vocabulary: table(VOCABULARY_FILE)?, merges: table(MERGES_FILE)?, splitter: splitter.to_owned() })
+        // The library's own validation of these 3 MB would take a tenth of a prompt's time.
+        if !splitter.split_last_chunk().is_some_and(|(table, sum)| crc32fast::hash(table).to_le_bytes() == *sum) {
+            return Err(Error::Damaged(files.path(SPLITTER_FILE)));
+        }
+        // SAFETY: the checksum shows that these are the bytes which `derive_tables` had the library write.
+        unsafe { dense::DFA::from_bytes_unchecked(&splitter) }.map_err(Error::damaged(&files.path(SPLITTER_FILE)))?;
+        Ok(Self { vocabulary: table(VOCABULARY_FILE)?, merges: table(MERGES_FILE)?, splitter })
     }
 
     /// Special tokens that appear in `text` stay ordinary text.
     pub fn encode(&self, mut text: &str, max_tokens: usize) -> Vec<u32> {
         let room = max_tokens.max(2) - 1;
+        // SAFETY: as in `open`.
+        let (splitter, _) = unsafe { dense::DFA::from_bytes_unchecked(&self.splitter) }.expect("`open` has read it");
         let mut ids = vec![START_TOKEN];
         while !text.is_empty() && ids.len() < room {
-            let (word, rest) = text.split_at(self.word_length(text));
+            let (word, rest) = text.split_at(Self::word_length(&splitter, text));
             ids.extend(self.merge(word.as_bytes()));
             text = rest;
         }
@@ -48,9 +56,9 @@ impl Tokenizer {
         ids
     }
 
-    fn word_length(&self, text: &str) -> usize {
+    fn word_length(splitter: &dense::DFA<&[u32]>, text: &str) -> usize {
         let text = &text[..text.floor_char_boundary(MAX_WORD_BYTES)];
-        match self.splitter.try_search_fwd(&Input::new(text).anchored(Anchored::Yes)) {
+        match splitter.try_search_fwd(&Input::new(text).anchored(Anchored::Yes)) {
             Ok(Some(found)) if found.pattern().as_usize() == GIVES_BACK_A_SPACE => {
                 text.floor_char_boundary(found.offset() - 1)
             }
@@ -120,7 +128,7 @@ fn derive_tables(published: PublishedTokenizer) -> Option<[(&'static str, Vec<u8
     Some([
         (VOCABULARY_FILE, table_bytes(vocabulary.collect())?),
         (MERGES_FILE, table_bytes(merges.collect())?),
-        (SPLITTER_FILE, splitter[padding..].to_vec()),
+        (SPLITTER_FILE, [&splitter[padding..], &crc32fast::hash(&splitter[padding..]).to_le_bytes()].concat()),
     ])
 }
 

@@ -1,20 +1,32 @@
 //! Runs a step so that neither a hang nor a panic can stop the hook from exiting in time.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread;
 use std::time::Duration;
+use std::{process, thread};
 
-use anyhow::{Result, bail};
+use anyhow::{Error, Result, anyhow};
 
-/// A step that overruns is left to die with the process. SQLite rolls back what it had not committed.
-pub fn within<T: Send + 'static>(deadline: Duration, step: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    let (sender, receiver) = mpsc::channel();
-    thread::Builder::new().spawn(move || sender.send(step()).is_ok())?;
-    match receiver.recv_timeout(deadline) {
-        Ok(result) => result,
-        Err(RecvTimeoutError::Timeout) => bail!("it ran out of time after {deadline:?}"),
-        Err(RecvTimeoutError::Disconnected) => bail!("it hit a bug in claude-mem; please report it"),
-    }
+/// If the step overruns, `give_up` is called and the process ends. SQLite rolls back what was not committed.
+///
+/// The step has the main thread, since glibc grows any other thread's heap by a system call for each page.
+pub fn within<T>(
+    deadline: Duration,
+    step: impl FnOnce() -> Result<T>,
+    give_up: impl FnOnce(Error) + Send,
+) -> Result<T> {
+    let (finished, waiting) = mpsc::channel::<()>();
+    thread::scope(|threads| {
+        thread::Builder::new().spawn_scoped(threads, move || {
+            if waiting.recv_timeout(deadline) == Err(RecvTimeoutError::Timeout) {
+                give_up(anyhow!("it ran out of time after {deadline:?}"));
+                process::exit(0);
+            }
+        })?;
+        let result = catch_unwind(AssertUnwindSafe(step));
+        drop(finished);
+        result.unwrap_or_else(|_| Err(anyhow!("it hit a bug in claude-mem; please report it")))
+    })
 }
 
 #[cfg(test)]
@@ -22,11 +34,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_panic_and_a_hang_become_errors() {
-        assert!(within::<()>(Duration::MAX, || panic!("a bug")).unwrap_err().to_string().contains("bug"));
-        let hang = || loop {
-            thread::park();
-        };
-        assert!(within::<()>(Duration::from_millis(1), hang).unwrap_err().to_string().contains("out of time"));
+    fn a_panic_becomes_an_error() {
+        assert!(within::<()>(Duration::MAX, || panic!("a bug"), drop).unwrap_err().to_string().contains("bug"));
     }
 }

@@ -31,30 +31,35 @@ struct Outcome {
 pub fn run(common: Option<Common>) {
     // A panic's message can quote the user's text, and Claude Code keeps stderr in its transcript.
     std::panic::set_hook(Box::new(|panic| output::error(format!("a bug at {:?}", panic.location()))));
-    let fail = |what: &str, error: anyhow::Error| {
-        output::error(format!("{error:#}"));
-        Home::locate().iter().for_each(|home| trouble::record(home, what, &format!("{error:#}")));
-    };
-    let event = match deadline::within(INPUT_DEADLINE, read_event) {
+    let unread = |error| record("A hook", &error);
+    let event = match deadline::within(INPUT_DEADLINE, read_event, unread) {
         Ok(Some(event)) => event,
         Ok(None) => return,
-        Err(error) => return fail("A hook", error),
+        Err(error) => return unread(error),
     };
     let (name, is_beginning) = (event.name.clone(), matches!(event.action, Action::Begin(_)));
+    let fail = |error| finish(&name, is_beginning, Outcome { failure: Some(error), ..Outcome::default() });
     let (deadline, patience) = event.deadline_and_patience();
-    let outcome = deadline::within(deadline, move || handle(event, common, patience));
-    let mut outcome = outcome.unwrap_or_else(|error| Outcome { failure: Some(error), ..Outcome::default() });
+    deadline::within(deadline, || handle(event, common, patience), fail)
+        .map_or_else(fail, |outcome| finish(&name, is_beginning, outcome));
+}
 
+fn finish(event: &str, is_beginning: bool, Outcome { mut reply, failure }: Outcome) {
     if is_beginning {
-        let now = outcome.failure.map(|error| format!("Memory is not working: {error:#}"));
+        let now = failure.map(|error| format!("Memory is not working: {error:#}"));
         let earlier = Home::locate().ok().as_ref().and_then(trouble::take);
-        outcome.reply.notices.extend(now.or(earlier).map(|problem| format!("{problem}. Run `claude-mem doctor`.")));
-    } else if let Some(error) = outcome.failure {
-        fail(&format!("The {name} hook"), error);
+        reply.notices.extend(now.or(earlier).map(|problem| format!("{problem}. Run `claude-mem doctor`.")));
+    } else if let Some(error) = failure {
+        record(&format!("The {event} hook"), &error);
     }
-    if let Some(reply) = outcome.reply.to_json(&name) {
+    if let Some(reply) = reply.to_json(event) {
         let _client_has_gone = writeln!(io::stdout(), "{reply}");
     }
+}
+
+fn record(what: &str, error: &anyhow::Error) {
+    output::error(format!("{error:#}"));
+    Home::locate().iter().for_each(|home| trouble::record(home, what, &format!("{error:#}")));
 }
 
 fn read_event() -> Result<Option<Event>> {
@@ -69,8 +74,11 @@ fn handle(event: Event, common: Option<Common>, patience: Duration) -> Result<Ou
     let home = Home::locate()?;
     // The event's own folder follows the model's `cd`.
     let folder = home::folder_in("CLAUDE_PROJECT_DIR").or(event.folder.clone()).map_or_else(current_folder, Ok)?;
-    let Context { engine, scope, branch, .. } =
-        Context::open(&common, &home, Options { patience, ..home.options()? }, &folder)?;
+    let options = Options { patience, ..home.options()? };
+    if let Action::Prompt(prompt) = &event.action {
+        options.embedder.expect(prompt);
+    }
+    let Context { engine, scope, branch, .. } = Context::open(&common, &home, options, &folder)?;
     let session = Session { id: event.session, scope, transcript: event.transcript, branch };
 
     let mut reply = Reply::default();

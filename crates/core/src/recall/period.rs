@@ -1,12 +1,13 @@
 //! Reads the time that a question names: "yesterday", "last week", 上周, 5月4号.
 
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use jiff::civil::{Date, date};
 use jiff::{Span, Timestamp, ToSpan, ZonedDateTime};
 use regex::{Captures, Regex};
 use unicode_normalization::UnicodeNormalization;
 
+use crate::text::cues::has_any;
 use crate::text::measure::is_cjk;
 use crate::text::words::terms;
 
@@ -48,62 +49,84 @@ pub struct Named {
 type Spans = Vec<(Date, Span)>;
 type Reader = fn(&Captures, Date) -> Option<Spans>;
 
-/// The most exact forms come first. `{month}`, `{n}` and `{数}` are filled in below.
-const FORMS: [(&str, Reader); 12] = [
-    (r"\b(?<year>20\d\d)[-/](?<month>\d\d?)[-/](?<day>\d\d?)(?:\b|t)", calendar),
-    (r"(?:(?<year>20\d\d) ?年|(?<ago>去年|前年|今年))? ?(?<month>{数}) ?月(?:份| ?(?<day>{数}) ?[日号]?)?", calendar),
-    (r"\b(?<day>\d\d?)(?:st|nd|rd|th)? (?:of )?(?<month>{month})\b(?:,? ?(?<year>20\d\d))?", calendar),
-    (r"\b(?<month>{month})\.? (?<day>\d\d?)(?:st|nd|rd|th)?\b(?:,? ?(?<year>20\d\d))?", calendar),
-    (r"\b(?<month>{month}),? (?:of )?(?<year>20\d\d)\b", calendar),
-    (r"\b(?:in|during|last) (?<month>{month})\b", calendar),
-    (
+const MONTH_NAMES: &str = "january|february|march|april|may|june|july|august|september|october|november|december|\
+    jan|feb|mar|apr|jun|jul|aug|sept|sep|oct|nov|dec";
+
+struct Form {
+    /// It cannot match without one of these, which spares most prompts the cost of compiling it.
+    hints: &'static str,
+    /// `{month}`, `{n}` and `{数}` are filled in by [`compile`].
+    pattern: &'static str,
+    read: Reader,
+}
+
+const fn form(hints: &'static str, pattern: &'static str, read: Reader) -> Form {
+    Form { hints, pattern, read }
+}
+
+/// The most exact come first.
+const FORMS: [Form; 12] = [
+    form("20", r"\b(?<year>20\d\d)[-/](?<month>\d\d?)[-/](?<day>\d\d?)(?:\b|t)", calendar),
+    form(
+        "月",
+        r"(?:(?<year>20\d\d) ?年|(?<ago>去年|前年|今年))? ?(?<month>{数}) ?月(?:份| ?(?<day>{数}) ?[日号]?)?",
+        calendar,
+    ),
+    form(MONTH_NAMES, r"\b(?<day>\d\d?)(?:st|nd|rd|th)? (?:of )?(?<month>{month})\b(?:,? ?(?<year>20\d\d))?", calendar),
+    form(MONTH_NAMES, r"\b(?<month>{month})\.? (?<day>\d\d?)(?:st|nd|rd|th)?\b(?:,? ?(?<year>20\d\d))?", calendar),
+    form(MONTH_NAMES, r"\b(?<month>{month}),? (?:of )?(?<year>20\d\d)\b", calendar),
+    form(MONTH_NAMES, r"\b(?:in|during|last) (?<month>{month})\b", calendar),
+    form(
+        "days|weeks|months|天|周|星期|月",
         r"\b(?:last|past) (?<count>{n}) (?<unit>day|week|month)s\b|(?:最近|过去|这|前)(?<count2>{数}|几)个?(?<unit2>天|周|星期|月)",
         recent,
     ),
-    (
+    form(
+        " ago|天前|周前|期前|月前|年前|以前|之前",
         r"\b(?<count>{n}) (?<unit>day|week|month|year)s? ago\b|(?<count2>{数}|几) ?个?(?<unit2>天|周|星期|月|年)[以之]?前",
         ago,
     ),
-    (
+    form(
+        "last |周|星期|礼拜",
         r"\blast (?<weekday>mon|tue|wed|thu|fri|sat|sun)[a-z]{0,3}day\b|(?<back>上上?|这|本)个?(?:周|星期|礼拜)(?<weekday2>[一二三四五六日天])",
         weekday,
     ),
-    (
+    form(
+        "last |this week|this month|this year|周|星期|礼拜|月|年",
         r"\b(?<back>last|this) (?<unit>weekend|week|month|year)\b|(?<back2>上上?|这|本|去|今|前)个?(?<unit2>周末|周|星期|礼拜|月|年)",
         neighbouring,
     ),
-    (
+    form(
+        "yesterday|last night|today|this morning|this afternoon|前天|昨|今",
         r"\b(?:day before yesterday|yesterday|last night|today|this morning|this afternoon)\b|大?前天|昨[天晚日]|今[天早日]",
         day,
     ),
-    (r"\bin (?<year>20\d\d)\b|(?<year2>20\d\d) ?年", calendar),
+    form("20", r"\bin (?<year>20\d\d)\b|(?<year2>20\d\d) ?年", calendar),
 ];
 
-/// No form matches without one of these. They spare most prompts the cost of compiling the forms.
-const HINTS: &str = "20|day|week|month|year|night|morning|afternoon|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|\
-    天|周|星期|礼拜|月|年|昨|今";
-
-static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
-    let months = "january|february|march|april|may|june|july|august|september|october|november|december|\
-        jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec";
+fn compile(pattern: &str) -> Regex {
     let counts = format!(r"\d\d?|a few|a couple of|few|a|{}", NUMBERS.join("|"));
-    let compile = |(form, _): &(&str, Reader)| {
-        let form = form
-            .replace("{month}", months)
-            .replace("{n}", &counts)
-            .replace("{数}", r"\d\d?|[一二两三四五六七八九十]{1,3}");
-        Regex::new(&form.replace(r"\b", r"(?-u:\b)").replace(r"\d", "[0-9]")).expect("a test compiles every form")
-    };
-    FORMS.iter().map(compile).collect()
-});
+    let pattern = pattern
+        .replace("{month}", MONTH_NAMES)
+        .replace("{n}", &counts)
+        .replace("{数}", r"\d\d?|[一二两三四五六七八九十]{1,3}");
+    Regex::new(&pattern.replace(r"\b", r"(?-u:\b)").replace(r"\d", "[0-9]")).expect("a test compiles every form")
+}
 
 pub fn named_in(text: &str, now: &ZonedDateTime) -> Option<Named> {
     let text: String = text.nfkc().flat_map(char::to_lowercase).collect();
-    HINTS.split('|').find(|hint| text.contains(hint))?;
-    let (found, spans) = PATTERNS.iter().zip(FORMS).find_map(|(pattern, (_, read))| {
-        let groups = pattern.captures(&text)?;
-        Some((groups.get_match().range(), read(&groups, now.date())?))
-    })?;
+    static COMPILED: [OnceLock<Regex>; FORMS.len()] = [const { OnceLock::new() }; FORMS.len()];
+    // Many ordinary words start like a month: "decide", "mark".
+    let is_hinted = |form: &Form| match form.hints {
+        MONTH_NAMES => has_any(&text, MONTH_NAMES),
+        hints => hints.split('|').any(|hint| text.contains(hint)),
+    };
+    let (found, spans) = FORMS.iter().zip(&COMPILED).filter(|(form, _)| is_hinted(form)).find_map(
+        |(Form { pattern, read, .. }, compiled)| {
+            let groups = compiled.get_or_init(|| compile(pattern)).captures(&text)?;
+            Some((groups.get_match().range(), read(&groups, now.date())?))
+        },
+    )?;
     let start = |day: Date| Some(day.to_zoned_datetime(now.time_zone().clone()).ok()?.timestamp());
     let period = |(first, length): (Date, Span)| {
         Some(Period { from: start(first)?, until: start(first.checked_add(length).ok()?)? })
@@ -213,6 +236,11 @@ fn day(groups: &Captures, today: Date) -> Option<Spans> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_form_compiles() {
+        assert!(FORMS.iter().all(|form| !compile(form.pattern).is_match("no time")));
+    }
 
     /// Asked on a Thursday in Shanghai.
     fn read(text: &str) -> Option<Named> {

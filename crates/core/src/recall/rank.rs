@@ -102,6 +102,8 @@ pub struct Ranker<'a> {
 pub struct Meaning {
     pub centre: Vector,
     pub direction: Vector,
+    centre_squared: f32,
+    centre_along: f32,
     spread: f32,
     usual: f32,
 }
@@ -110,7 +112,9 @@ impl Meaning {
     pub fn new(query: &[f32], sample: &[Vector]) -> Self {
         let count = sample.len() + PRIOR_MEMORIES;
         let centre = vector::mean(sample, count);
-        let mut meaning = Self { direction: unit(minus(query, &centre)), centre, spread: 1.0, usual: 0.0 };
+        let direction = unit(minus(query, &centre));
+        let (centre_squared, centre_along) = (dot(&centre, &centre), dot(&centre, &direction));
+        let mut meaning = Self { direction, centre, centre_squared, centre_along, spread: 1.0, usual: 0.0 };
         let cosines: Vec<f32> = sample.iter().map(|vector| meaning.deviations(vector)).collect();
         meaning.usual = cosines.iter().sum::<f32>() / count as f32;
         let squares: f32 = cosines.iter().map(|cosine| (cosine - meaning.usual).powi(2)).sum();
@@ -119,7 +123,10 @@ impl Meaning {
     }
 
     pub fn deviations(&self, vector: &[f32]) -> f32 {
-        (dot(&self.direction, &unit(minus(vector, &self.centre))) - self.usual) / self.spread
+        // The cosine of the vector's offset from the centre, without making that offset.
+        let squared_length = dot(vector, vector) - 2.0 * dot(vector, &self.centre) + self.centre_squared;
+        let cosine = (dot(&self.direction, vector) - self.centre_along) / squared_length.max(f32::EPSILON).sqrt();
+        (cosine - self.usual) / self.spread
     }
 }
 

@@ -20,6 +20,7 @@ const ALIKE_CHANCE: f32 = 0.4;
 const SAME_CHANCE: f32 = 0.7;
 /// Notes that are further apart are not about one thing, and the model has seen too few such pairs to say so.
 const MIN_COSINE: f32 = 0.3;
+const MIN_ALIKE_COSINE: f32 = 0.5;
 const COSINE_WEIGHT: f32 = 4.0;
 const PRODUCT_WEIGHT: f32 = 0.15;
 const MAX_WIDTH: usize = 800;
@@ -78,7 +79,9 @@ impl<'a> Pair<'a> {
         let is_near = self.cosine.map_or_else(|| !self.shared(0).is_empty(), |cosine| cosine >= MIN_COSINE);
         let model = if self.cosine.is_some() { &models.relation } else { &models.relation_by_words };
         let [clash, same] = model.chances(&self.inputs())[..] else { return None };
-        let may_be_same = older.agrees(newer) && !older.swaps_words(newer);
+        let may_be_same = older.agrees(newer)
+            && !older.swaps_words(newer)
+            && self.cosine.is_none_or(|cosine| cosine >= MIN_ALIKE_COSINE);
         let adds_nothing =
             newer.words.iter().all(|word| older.words.contains(word)) && self.texts[1].len() < MAX_WIDTH / 2;
         match () {

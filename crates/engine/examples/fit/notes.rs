@@ -13,6 +13,8 @@ use crate::data::{Data, FOLDS, Table, Vectors, in_fold, tables};
 use crate::logistic::{self, Example};
 
 const SPOTTER_PENALTY: f32 = 0.05;
+/// The statements are dealt out to so many made-up projects.
+const MIXED_PROJECTS: usize = 80;
 const RELATION_PENALTY: f32 = 0.5;
 /// The two sorts of "yes", then those of "no". The last are notes of one project, each with its nearest neighbour.
 const LABELS: [&str; 4] = ["clash", "same", "both", "neighbours"];
@@ -96,24 +98,25 @@ impl NoteData {
             };
             [([1, 2], true), ([3, 4], true), (across, false)].map(of).into()
         });
-        let of_projects = recall.groups[0].iter().flat_map(|items| [0, 1].map(|language| (items, language))).map(
-            |(items, language)| {
-                let notes: Vec<_> = items
+        let of_projects = recall.groups[0]
+            .iter()
+            .map(|items| items.iter().filter(|item| item.kind.is_note()).map(|item| &item.memory[..]).collect());
+        let statements: Vec<&[String]> = self.statements.iter().flatten().map(Vec::as_slice).collect();
+        let mixed =
+            (0..MIXED_PROJECTS).map(|first| statements.iter().copied().skip(first).step_by(MIXED_PROJECTS).collect());
+        let neighbours = |notes: Vec<&'a [String]>| {
+            let with_nearest = |(at, [older, newer]): (usize, [usize; 2])| {
+                let pairs = notes[..at]
                     .iter()
-                    .filter(|item| item.kind.is_note())
-                    .map(|item| &item.memory[language])
-                    .map(|text| (text, projected(text)))
-                    .collect();
-                let with_nearest = |at: usize| {
-                    let nearest = notes[..at]
-                        .iter()
-                        .max_by(|left, right| dot(&left.1, &notes[at].1).total_cmp(&dot(&right.1, &notes[at].1)))?;
-                    Some(labelled(LABELS[3], [nearest.0, notes[at].0], true))
-                };
-                (0..notes.len()).filter_map(with_nearest).collect()
-            },
-        );
-        written.chain(of_projects).collect()
+                    .map(|other| labelled(LABELS[3], [&other[older], &notes[at][newer]], older == newer));
+                pairs.max_by(|left, right| left.cosine.total_cmp(&right.cosine))
+            };
+            (0..notes.len())
+                .zip([[0, 0], [1, 1], [0, 1], [1, 0]].into_iter().cycle())
+                .filter_map(with_nearest)
+                .collect()
+        };
+        written.chain(of_projects.chain(mixed).map(neighbours)).collect()
     }
 
     fn report_spotting(&self, folds: &[NoteModels], vectors: Option<&Vectors>) {
@@ -146,9 +149,12 @@ impl Labelled<'_> {
 }
 
 fn report_relations(folds: &[NoteModels], pairs: &[Vec<Labelled>], has_vectors: bool) {
-    for (label, is_in_one_language) in
-        LABELS.map(|label| (label, true)).into_iter().chain([("clash", false), ("both", false)])
-    {
+    for (label, is_in_one_language) in LABELS.map(|label| (label, true)).into_iter().chain([
+        ("clash", false),
+        ("same", false),
+        ("both", false),
+        ("neighbours", false),
+    ]) {
         let of_fold = |(fold, models)| {
             let unseen = in_fold(pairs, Some(fold), true).flatten();
             let chosen = unseen.filter(|one| one.label == label && one.is_in_one_language == is_in_one_language);

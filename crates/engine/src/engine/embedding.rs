@@ -2,67 +2,16 @@
 
 use std::fs::File;
 use std::num::NonZero;
-use std::path::PathBuf;
-use std::sync::OnceLock;
 
-use claude_mem_core::recall::fitted::Fitted;
 use claude_mem_core::recall::passage::texts_to_embed;
-use claude_mem_core::vector::Vector;
-use claude_mem_embed::Encoder;
 
 use super::Engine;
 use crate::store::Unembedded;
 use crate::{Error, Result, platform};
 
-/// A passage is about a hundred tokens, and a whole note at most about three hundred.
-const MAX_PASSAGE_TOKENS: usize = 384;
-/// Time grows with length, and the user is waiting.
-const MAX_QUERY_TOKENS: usize = 80;
-/// Raise it when memories are cut into passages in another way, which also outdates their vectors.
-const PASSAGE_SCHEME: u32 = 1;
 /// A batch is stored in one transaction, so an interruption loses no more.
 const BATCH: usize = 64;
 const LOCK_FILE: &str = "embedding.lock";
-const _: () = assert!(claude_mem_embed::DIMENSION == claude_mem_core::vector::DIMENSION);
-
-/// The encoder, opened on first use, with the space that its vectors are stored in.
-pub struct Embedder {
-    models: PathBuf,
-    encoder: OnceLock<Encoder>,
-}
-
-impl Embedder {
-    pub(super) fn new(models: PathBuf) -> Self {
-        Self { models, encoder: OnceLock::new() }
-    }
-
-    /// An error says why recall has only words to go by.
-    pub fn encoder(&self) -> Result<&Encoder> {
-        match self.encoder.get() {
-            Some(encoder) => Ok(encoder),
-            None => Ok(Encoder::open(&self.models).map(|encoder| self.encoder.get_or_init(|| encoder))?),
-        }
-    }
-
-    pub fn fingerprint(&self) -> String {
-        format!("{}/{}/{PASSAGE_SCHEME}", claude_mem_embed::FINGERPRINT, Fitted::shipped().space.fingerprint())
-    }
-
-    pub(super) fn query(&self, text: &str) -> Result<Vector> {
-        let raw = self.encoder()?.embed_ends(text, MAX_QUERY_TOKENS)?;
-        Ok(Fitted::shipped().space.project(&raw))
-    }
-
-    /// The encoder's own vector of a sentence, or `None` without the model.
-    pub(super) fn raw(&self, text: &str) -> Option<Vector> {
-        self.encoder().ok()?.embed(text, MAX_PASSAGE_TOKENS).ok()
-    }
-
-    fn passages(&self, texts: &[String], threads: usize) -> Result<Vec<Vector>> {
-        let raw = self.encoder()?.embed_all(texts, MAX_PASSAGE_TOKENS, threads)?;
-        Ok(raw.iter().map(|raw| Fitted::shipped().space.project(raw)).collect())
-    }
-}
 
 pub(super) fn all_cores() -> usize {
     std::thread::available_parallelism().map_or(1, NonZero::get)

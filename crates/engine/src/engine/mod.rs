@@ -4,6 +4,7 @@ mod capture;
 mod checkup;
 mod doubts;
 mod edits;
+mod embedder;
 mod embedding;
 mod explain;
 mod forget;
@@ -34,7 +35,7 @@ use jiff::{Timestamp, Unit};
 use crate::store::{Filter, Store, View};
 use crate::{Error, Result};
 pub use edits::Change;
-pub use embedding::Embedder;
+pub use embedder::Embedder;
 pub use explain::{Explained, Explanation, Standing};
 pub use health::Stats;
 pub use import::{ImportEvent, ImportReport, Target};
@@ -50,7 +51,7 @@ pub use withdrawal::Withdrawal;
 pub struct Options {
     /// Where the store is, or will be made.
     pub folder: PathBuf,
-    pub models: PathBuf,
+    pub embedder: Embedder,
     pub settings: Settings,
     /// How long to wait for another process's write.
     pub patience: Duration,
@@ -62,7 +63,7 @@ impl Options {
     /// With the usual place for models, and the patience of someone at a terminal.
     pub fn new(folder: PathBuf, settings: Settings) -> Self {
         let models = claude_mem_embed::default_folder().unwrap_or_else(|| folder.join("models"));
-        Self { folder, models, settings, patience: Duration::from_secs(30), repository: None }
+        Self { folder, embedder: Embedder::new(models), settings, patience: Duration::from_secs(30), repository: None }
     }
 }
 
@@ -88,7 +89,7 @@ impl Engine {
             store: Store::open(&options.folder, options.patience)?,
             folder: options.folder,
             settings: options.settings,
-            embedder: Embedder::new(options.models),
+            embedder: options.embedder,
             repository: options.repository,
         })
     }

@@ -12,7 +12,7 @@ use claude_mem_core::recall::gate::{Gate, Judgement};
 use claude_mem_core::recall::pack::{Packer, Verdict};
 use claude_mem_core::recall::pool::{Candidate, Corpus, Key, Pool};
 use claude_mem_core::recall::query::{Query, essence};
-use claude_mem_core::recall::rank::{self, Ranked, Ranker};
+use claude_mem_core::recall::rank::{self, Meaning, Ranked, Ranker};
 use claude_mem_core::sketch;
 use jiff::ZonedDateTime;
 use jiff::tz::TimeZone;
@@ -24,6 +24,7 @@ use crate::Result;
 use crate::store::{Filter, View};
 
 const BY_WORDS: usize = 80;
+const BY_MEANING: usize = 80;
 const BY_TIME: u32 = 60;
 const SAMPLE: usize = 192;
 /// The turns around this many of the best candidates become candidates too.
@@ -151,26 +152,22 @@ impl Engine {
             let view = self.store.view(scope)?;
             let has_work = view.size() > 0 && !text.trim().is_empty();
             let use_vectors = has_work && self.has_comparable_vectors()?;
-            let (embedder, mut pool) = (&self.embedder, Pool::default());
             // The store's work on the words hides behind the encoder's, which takes longer.
-            let query = std::thread::scope(|threads| {
-                let embedding = use_vectors.then(|| threads.spawn(|| embedder.query(&text).ok()));
-                let query = Query::new(text.clone(), &self.settings.recall.synonyms, now);
-                if has_work {
-                    self.gather_by_words(&view, &query, at_least.max(BY_WORDS), &mut pool)?;
-                }
-                if use_vectors {
-                    pool.corpus.sample = self.store.sample(&view, SAMPLE)?;
-                }
-                pool.query_vector = embedding.and_then(|thread| thread.join().ok()).flatten();
-                Ok::<_, crate::Error>(query)
-            })?;
+            let (embedding, mut pool) = (use_vectors.then(|| self.embedder.query(&text)), Pool::default());
+            let query = Query::new(text, &self.settings.recall.synonyms, now);
+            if has_work {
+                self.gather_by_words(&view, &query, at_least.max(BY_WORDS), &mut pool)?;
+            }
+            if let Some(embedding) = embedding {
+                pool.corpus.sample = self.store.sample(&view, SAMPLE)?;
+                pool.query_vector = embedding.wait();
+            }
 
             let ranker = Ranker::new(&query, &pool.corpus, pool.query_vector.as_ref());
             if let Some(meaning) = ranker.meaning() {
                 self.add_candidates(
                     &view,
-                    self.store.nearest(&view, meaning, at_least.max(sketch::shortlist(view.size())))?,
+                    self.nearest(&view, meaning, at_least.max(BY_MEANING))?,
                     &mut pool.candidates,
                 )?;
                 let mut neighbours = Vec::new();
@@ -183,6 +180,19 @@ impl Engine {
             }
             Ok((query, pool))
         })
+    }
+
+    /// The sketches make a shortlist, and the vectors choose from it.
+    fn nearest(&self, view: &View, meaning: &Meaning, limit: usize) -> Result<Vec<Key>> {
+        let mut shortlist = self.store.nearest(view, meaning, limit.max(sketch::shortlist(view.size())))?;
+        shortlist.sort_unstable();
+        shortlist.dedup();
+        let judged = |key| {
+            Ok((self.store.vectors(key)?.iter().map(|vector| meaning.deviations(vector)).fold(f32::MIN, f32::max), key))
+        };
+        let mut judged: Vec<(f32, Key)> = shortlist.into_iter().map(judged).collect::<Result<_>>()?;
+        judged.sort_unstable_by(|left, right| right.0.total_cmp(&left.0).then(right.1.cmp(&left.1)));
+        Ok(judged.into_iter().take(limit).map(|(_, key)| key).collect())
     }
 
     fn gather_by_words(&self, view: &View, query: &Query, limit: usize, pool: &mut Pool) -> Result<()> {

@@ -85,7 +85,8 @@ impl Engine {
         if is_machine_made(prompt) {
             return Ok((Block::default(), Ok(())));
         }
-        self.store.skip_syncing()?;
+        self.store.hurry()?;
+        let loggable = self.loggable(prompt);
         let _words_serve_meanwhile = self.embed_stragglers(session);
         let mut question = self.question_behind(&session.scope, &session.id, prompt)?;
         if question.is_none() && is_follow_up(prompt) && self.capture(session, None).is_ok() {
@@ -93,7 +94,7 @@ impl Engine {
         }
         let block = self
             .trace(&session.scope, question.as_deref().unwrap_or(prompt), Some(&session.id), |trace| Ok(trace.block))?;
-        let loggable = self.loggable(prompt);
+
         let noted = self.store.write(|| {
             let prompt = if self.store.is_paused(&session.scope.project)? { None } else { loggable.as_ref() };
             self.note_given(session, LoggedEvent::Prompt, prompt, &block)

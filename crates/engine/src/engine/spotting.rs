@@ -102,7 +102,7 @@ impl Engine {
 
     /// The other conversations in which Claude ended a turn with this question.
     fn conversations_that_asked(&self, session: &Session, asked: &str) -> Result<Vec<String>> {
-        let vector = |text: &str| self.embedder.query(text).ok();
+        let vector = |text: &str| self.embedder.query(text).wait();
         let (own, mut conversations) = (vector(asked), Vec::new());
         for found in self.search(&session.scope, asked, QUESTIONS_COMPARED)? {
             let content = &found.memory.content;

@@ -29,6 +29,7 @@ fn with_slashes(path: &Path) -> String {
 impl Engine {
     /// The constraints that the user should be asked about first. `start` is where the session started.
     pub fn guards_against(&self, scope: &Scope, call: &ToolCall, start: &Path, folder: &Path) -> Result<Vec<Memory>> {
+        self.store.hurry()?;
         let (written, line) = match call {
             ToolCall::Read(_) => return Ok(Vec::new()),
             ToolCall::Edit(path) => (vec![path.as_path()], ""),
@@ -82,7 +83,7 @@ impl Engine {
         if block.memories.is_empty() {
             return Ok((block, Ok(())));
         }
-        self.store.skip_syncing()?;
+
         let noted = self.store.write(|| self.note_given(session, LoggedEvent::File, None, &block));
         Ok((block, noted))
     }

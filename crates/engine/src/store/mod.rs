@@ -73,12 +73,13 @@ impl Store {
         Ok(store)
     }
 
-    /// For a prompt's bookkeeping, which a power cut may lose but the user should not wait for.
-    pub fn skip_syncing(&self) -> Result<()> {
+    /// For a hook that the user waits for. A power cut may lose its bookkeeping. It reads most pages once, so reusing a
+    /// small cache is quicker than faulting in a large one.
+    pub fn hurry(&self) -> Result<()> {
         let log = std::fs::metadata(self.path.with_extension("db-wal"));
         let is_short = log.is_ok_and(|log| log.len() < LOG_BYTES_WORTH_A_CHECKPOINT);
         self.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, is_short)?;
-        Ok(self.connection.pragma_update(None, "synchronous", "NORMAL")?)
+        Ok(self.connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA cache_size = 128")?)
     }
 
     /// All of `change` or none of it. The lock is taken first, so that what `change` reads stays true.
