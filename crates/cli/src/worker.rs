@@ -13,7 +13,7 @@ pub const VERB: &str = "catch-up";
 const PATIENCE: Duration = Duration::from_secs(5);
 
 pub fn start_if_needed(engine: &Engine) -> Result<()> {
-    if engine.needs_embedding_worker()? || engine.is_tidying_due()? { start() } else { Ok(()) }
+    if engine.needs_embedding_worker()? { start() } else { Ok(()) }
 }
 
 pub fn start() -> Result<()> {

@@ -86,7 +86,8 @@ fn handle(event: Event, common: Option<Common>, patience: Duration) -> Result<Ou
     let (block, noted) = match event.action {
         Action::Capture { final_answer } => {
             engine.capture(&session, final_answer.as_deref())?;
-            return worker::start_if_needed(&engine).map(|()| Outcome::default());
+            let started = if engine.is_tidying_due()? { worker::start() } else { worker::start_if_needed(&engine) };
+            return started.map(|()| Outcome::default());
         }
         Action::Prompt(prompt) => {
             let handled = engine.carry_out(&session, &prompt);

@@ -10,7 +10,7 @@ fn each_finding_goes_with_its_fix() {
         json!({"content": "CI runs on Node 18."}),
         json!({"content": "CI runs on Node 22."}),
         json!({"content": "Invoices are rendered by Typst."}),
-        json!({"content": "Typst renders the invoices.", "tags": ["databse"]}),
+        json!({"content": "The invoices are rendered by Typst", "tags": ["databse"]}),
         json!({"content": "搜索已经上线了", "kind": "progress"}),
         json!({"content": "The office closes at six.", "created_at": days_ago(200)}),
         json!({"content": "Write in full. ".repeat(30), "kind": "preference"}),

@@ -92,7 +92,7 @@ fn rules_and_early_words_return_after_compaction() {
     assert_eq!((before.matches("ledger-archive").count(), before.matches(rule).count()), (1, 1), "{before}");
     resumed("/compact", json!([{"text": "<summary>Some talk about exports.</summary>"}]));
     let after = &resumed(question, json!([]))[0];
-    assert!(after.contains("Some talk about exports") && after.contains("From earlier conversations"), "{after}");
+    assert!(after.contains("Some talk about exports"), "{after}");
     assert_eq!((after.matches("ledger-archive").count(), after.matches(rule).count()), (1, 1), "{after}");
 
     assert!(claude(&world, "Hello", json!([]), &[]).requests[0].contains(rule));

@@ -3,7 +3,7 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use super::own_words;
 use super::prompt::is_small_talk;
@@ -11,73 +11,107 @@ use crate::text::cues::{has_any, is_question};
 use crate::text::words::content_words;
 
 /// Every form below holds one of these, so other prompts never pay for compiling them.
-const TRIGGERS: &str = "remember|forget|memorize|memorise|memories|your memory|long-term memory|to memory|in mind|a note|\
-    note down|note for|you know|you stored|you saved|记住|记一|记下|记着|牢记|记好|记忆|忘";
-const LEAD: &str = "(?:(?:oh|ok|okay|and|also|hey|claude|btw|by the way|please|pls|just|actually|one more thing|\
-    from now on|going forward|for future reference|for the future|for later|(?:can|could|would|will) you|you can|\
-    i(?: want| need|'d like| would like) you to|go ahead and|\
-    请|你|帮我|给我|替我|麻烦|另外|还有|对了|顺便|哦|好的?|那就?|以后|一定|务必|要|可以|能不能|彻底|永久)[ ,，:：]*)*";
+const TRIGGERS: &str = "remember|remembered|forget|forgetting|forgotten|memorize|memorise|memories|your memory|\
+    long-term memory|to memory|in mind|a note|note down|note this|note for|store this|save this|you know|stored|saved|\
+    记住|记一|记下|记着|记牢|牢记|记好|记忆|记的|忘";
+/// A request starts a clause, with nothing in front of it but these.
+const LEAD: &str = "(?:(?:oh|ok|okay|and|so|also|hey|claude|btw|please|pls|kindly|just|actually|from now on|\
+    going forward|for future reference|for the future|(?:can|could|would|will) you(?: mind)?|you can|you should|\
+    i(?: want| need|'d like| would like) you to|i'd appreciate it if you|go ahead and|\
+    烦?请|你|帮我|给我|替我|麻烦|希望|需要|另外|还有|对了|顺便|哦|那就?|以后|今后|这回|这次|都|也|一定|务必|要|可以|能不能|能|\
+    彻底|永久|永远|长期) ?)*";
+const MAX_CLAUSES: usize = 4;
 
-/// In each form, the group is the thing to remember.
-const REMEMBER: [&str; 9] = [
-    "(?:always )?(?:remember|memori[sz]e|(?:keep|bear) (?:this )?in mind|make a note|note down|note for (?:later|the future))\
-     (?: this| these| the following| one thing)?(?: (?:rules?|facts?|things|for [a-z ]{3,25}|from now on|going forward|please))?\
-     (?:,? that |[ ]*[:：,—][ ]*| - )(.*)",
+/// In each form, the group is the thing to remember. If it is empty, that is the sentences which follow.
+const REMEMBER: [&str; 11] = [
+    "(?:always )?(?:remember(?:ed)?|memori[sz]e|(?:keep|bear) (?:this )?in mind|make a note|note (?:this )?down|\
+     note for (?:later|the future)|(?:one |one more |another |some)?things? to remember)\
+     (?: it| this| these| the following| one thing| of this)?(?: rules?| facts?| things| (?:for|about) [a-z ]{3,25}| this time|\
+     | from now on| going forward| permanently| please)*(?:,? that |[ ]*[:：,—][ ]*| - )(.*)",
+    r"(?:remember|memori[sz]e) (?:the following|these)[a-z ]{0,12}\.?()",
     "(?:remember|(?:keep|bear) in mind) ((?:we|i|our|my|this (?:repo|project)|never|always)(?:'[a-z]+)? .+)",
-    "(?:remember|(?:keep|bear) in mind) (the (?:[^ ]+ ){1,4}(?:is|are|uses|runs|lives|must|needs) .+)",
-    "remember to ((?:always|never) .+)",
-    "(?:save|add|commit|store|put) (?:this |that )?(?:to|in) (?:your )?(?:long-term )?memory[ ]*(?:[:：]|that )[ ]*(.+)",
-    "(?:记住|记一下|记下来?|记着|牢记|记好|记一笔)(?:了|啊|哈|一下)?(?:这个|这一?[点条]|一点|一?件事|这件事|这几[点条])?(?:规则|约定)?[ ]*[:：,，][ ]*(.*)",
-    "(?:记住|记一下|牢记)[ ]*((?:我们|咱们|以后|今后|[这本]个?(?:项目|仓库)|.{1,20}(?:是|必须|不要|不能|不许|一律|都用|只能|只用|统一|喜欢|习惯)).+)",
-    "把?这[个条点](?:规则|约定)?(?:记住|记下来?|记一下|[存加写记][到进入]你?的?(?:长期)?记忆里?)[ ]*[:：][ ]*(.+)",
-    "[存加写记][到进入]你?的?(?:长期)?记忆里?[ ]*[:：][ ]*(.+)",
+    "(?:remember|(?:keep|bear) in mind) (the (?:[^ ]+ ){1,4}(?:is|are|was|uses|runs|lives|must|needs) .+)",
+    "(?:remember to|memori[sz]e) ((?:always|never|our|my) .+)",
+    "(?:save|add|commit|store|put|keep) (?:this |that )?(?:to|in) (?:your )?(?:long-term )?memory[ ]*(?:[:：,]|that )[ ]*(.+)",
+    "(?:save|store) this (?:for (?:later|next time|future)|so (?:that )?you)[^:]{0,30}: (.+)",
+    "(?:把?这[个条点]|这一点|[下以][面下].{0,3}|有.{0,4})?{LEAD}(?:记住|记一下|记下来?|记着|记牢|牢记|记好|记一笔)(?:了|啊|哈|一下)*\
+     (?:这个|这一?[点条]|一点|一?件事|这件事|这几[点条])?(?:规则|约定)?(?:[ ]*[:：,，][ ]*| )(.*)",
+    "先?(?:记住|记一下|牢记)((?:我们|咱们|以后|今后|[这本]个?(?:项目|仓库)|.{1,20}(?:是|必须|不要|不能|不许|一律|都用|只能|只用|统一|喜欢|习惯)).+)",
+    "(?:把?这[个条点])?[存加写记][到进入]你?的?(?:长期)?记忆[里中]?[ ]*[:：,，][ ]*(.+)",
+    "(?:记录并记住|以后[^,，]{0,6}记得)[:：,，](.+)",
 ];
 /// After the thing to remember, in the same sentence or the next.
-const REMEMBER_THAT: &str = "(?:(.+?)[ ]*[,，;；—-][ ]*)??(?:(?:so|please|请|你|帮我|麻烦|要|这个|这一?[点条]|把)[ ]*)*\
-    (?:remember (?:that|this)(?: for [a-z ]{3,25}| going forward| from now on)?|keep (?:that|this) in mind|记住[了啊哈]?|记一下|记下来)";
+const REMEMBER_THAT: &str = "(?:(.+?)[ ]*[,，;；—-][ ]*)??(?:把?这[个条点]|把?这一点)?{LEAD}\
+    (?:remember (?:that|this)(?: for [a-z ]{3,25}| going forward| from now on)?|keep (?:that|this) in mind|\
+    记住[啊哈]?|记一下|记下来|[存加写记][到进]你?的?(?:长期)?记忆[里中]?)";
 /// "Remember that bug we had", "记住密码是个复选框": a reminiscence or a feature.
 const NOT_A_FACT: &str = "(?:time |when |how |one |(?:[^ ]+ ){1,3}(?:we|you|i) (?:had|saw|fixed|wrote|found|made|did|hit|talked) |\
     密码|我[的]?(?:功能|按钮|选项|复选框)|用户|登录状态|上次).*";
 
 /// These name our memory. In each form, the first group is the subject and the second is what follows it.
-const ERASE: [&str; 5] = [
-    "(?:forget|delete|erase|remove|wipe|clear|drop|purge) (?:all |any )?(?:of )?(?:the |your |my )?(?:stored |saved )?\
-     (?:memories|your memory|(?:everything|anything|what|whatever) you(?:'ve| have)? (?:remember|stored|saved|know)(?:ed)?) \
+const ERASE: [&str; 7] = [
+    "{DELETE} (?:all |any )?(?:of )?(?:the |your |my )?(?:(?:stored |saved )?memories|(?:stored|saved) notes?|your memory|\
+     (?:everything|anything|all|what|whatever) you(?:'ve| have)? (?:remember|stored|saved|know|learn)(?:ed)?) \
      (?:you have )?(?:about|of|on|regarding|related to) {SUBJECT}",
-    "(?:forget|delete|erase|remove|wipe|clear|drop|purge) {ALL_ABOUT}?(.+?) from your (?:long-term )?memor(?:y|ies)(.*)",
-    "(?:忘掉|忘记|删掉|删除|清除|清掉|抹掉|抹去)(?:所有|全部)?(?:关于|有关|和|跟|与)?(.+?)(?:相关|有关)?的(?:所有|全部)?记忆([,，].*)?",
-    "把(?:所有|全部)?(?:关于|有关|和|跟|与)?(.+?)(?:相关|有关)?的(?:所有|全部)?记忆(?:都|全部?)*(?:忘|删|清|抹)[掉了除去记]吧?([,，].*)?",
-    "把(.+?)从你?的?记忆[里中](?:忘|删|清|抹|去|移)[掉了除去]吧?([,，].*)?",
+    "{DELETE} {ALL_ABOUT}?(.+?) from your (?:long-term )?memor(?:y|ies)(.*)",
+    "(?:anything|everything|whatever) you(?:'ve| have)? (?:stored|saved|remember) about (.+?) (?:needs to|should|must) be forgotten(.*)",
+    "{删}(?:所有|全部)?(?:关于|有关|和|跟|与)?(.+?)(?:相关|有关)?的(?:所有|全部)?记忆([,，].*)?",
+    "{删}你(?:记|记住|记下|存)的{SUBJECT}",
+    "(?:把|关于|有关)(.+?)(?:相关|有关)?的(?:所有|全部)?记忆{都}{删}吧?([,，].*)?",
+    "把(.+?)从你?的?记忆[里中]{删}吧?([,，].*)?",
 ];
-const FORGET: [&str; 7] = [
-    "forget (?:{ALL_ABOUT}|(?:all )?about |that i (?:ever )?(?:mentioned|said|told you(?: about)?) |i (?:ever )?mentioned ){SUBJECT}",
-    "forget (?:the |my |our )(.+?) (?:that )?i (?:just )?(?:told you|gave you|mentioned|shared)(?: about| earlier| before| yesterday)*([,;].*)?",
+/// These point back at something that was said.
+const UNSAY: [&str; 6] = [
+    "forget(?:ting)? (?:{ALL_ABOUT}|(?:the|all|our) (?:details|stuff|information|info|conversation|discussion) \
+     (?:about|of|on|concerning|regarding) |that i (?:ever )?(?:mentioned|said|told you(?: about)?) |i (?:ever )?mentioned ){SUBJECT}",
+    "forget (?:the |my |our )(.+?) (?:that )?i (?:just )?(?:told you|gave you|mentioned|shared|pasted)(?: about)?{EARLIER}*([,;].*)?",
+    "(?:忘掉|忘记)(?:所有|全部)?({说的}[^,，]+)([,，].*)?",
+    "把?({说的}[^,，]+?)[,，]?{LEAD}{都}(?:忘掉吧?|忘[了记]吧|遗忘)([,，].*)?",
+    "凡是(?:涉及|关于|提到)(.+?)的[,，]?{LEAD}{都}(?:忘掉|忘记)([,，].*)?",
+    "把你记住?的(.+?){都}(?:忘掉|忘了|忘记|遗忘)吧?([,，].*)?",
+];
+/// These as often only set a topic aside, so they count when they stand alone or come with a reason.
+const FORGET: [&str; 4] = [
+    "forget (?:all )?about {SUBJECT}",
     "forget (my [^,;]+)([,;].*)?",
     "忘(?:掉|记掉)(?:所有|全部)?{SUBJECT}",
-    "忘[记了](?:所有|全部)?((?:关于|有关|我?(?:刚才|之前|前面)[^,，]{0,4}[说提讲][^,，]{0,3}的)[^,，]+)([,，].*)?",
-    "把([^,，]+?)(?:都|全部?|彻底|给)*忘(?:掉吧?|[记了]吧|记掉)([,，].*)?",
-    "((?:关于|有关)[^,，]+?)[,，]?(?:请|你|都|全部?|就)*忘(?:掉吧?|[记了]吧)([,，].*)?",
+    "把([^,，]+?){都}忘(?:掉吧?|[记了]吧|记掉)([,，].*)?",
 ];
-const SUBJECT: &str = "([^,，;；—]+)(.*)";
-const ALL_ABOUT: &str = "(?:(?:everything|anything|all|what|whatever)(?: that)?\
-    (?: (?:i|we)(?:'ve| have)?(?: just| ever)? (?:said|told you|mentioned|discussed|shared))?(?: earlier| before| yesterday)? \
-    (?:about|regarding|related to) )";
+/// The parts that the forms share.
+const PARTS: [(&str, &str); 9] = [
+    ("{LEAD}", LEAD),
+    ("{SUBJECT}", "([^,，;；—]+)(.*)"),
+    ("{DELETE}", "(?:forget|delete|erase|remove|wipe|clear|drop|purge)"),
+    (
+        "{ALL_ABOUT}",
+        "(?:(?:everything|anything|all|what|whatever)(?: that)?\
+         (?: (?:i|we)(?:'ve| have)?(?: just| ever)? (?:said|told you|mentioned|discussed|shared))?{EARLIER}? \
+         (?:about|regarding|concerning|related to) )",
+    ),
+    ("{EARLIER}", "(?: earlier| before| yesterday| just now| last week)"),
+    ("{删}", "(?:[忘删清抹去移][掉除去]|忘记|[删忘]了|清空)"),
+    ("{都}", "(?:都|全部?|统统|彻底|给)*"),
+    ("{说的}", "(?:关于|有关|我?{先前}+(?:说|提|讲|聊|讨论|贴|发|告诉)(?:过|到|起|给|你)*的?)"),
+    ("{先前}", "(?:刚才|刚刚|之前|此前|前面|昨天|上次|上周|我们?|[跟和对]你)"),
+];
 /// What stands around the subject, and is no part of it.
-const FRAME: &str = "(?:所有|全部|关于|有关|[和跟与]|我们?|刚才|刚刚|之前|前面|昨天|上次|[跟和对]你|(?:说|提|讲|聊|告诉你)[过到]?的|那[个些条]|这[个些条]| )*\
-    (.+?)\
-    (?:(?:相关|有关)?的(?:所有|全部|那些)?(?:内容|事情?|信息|记录|一切|东西|对话|讨论)|[这那]件事|吧| please| entirely| completely| permanently| for good| thing| stuff| )*";
+const FRAME: &str = "(?:所有|全部|[和跟与]|{说的}|一下|你对|刚刚|刚才|[这那][个些条份家次]| )*(.+?)\
+    (?:(?:(?:相关|有关)的?|的)(?:所有|全部|那些)?(?:内容|事情?|信息|记录|一切|东西|对话|讨论)|[这那]件事|那些东西|细节|吧|\
+    {EARLIER}| please| entirely| completely| permanently| for good| thing| stuff| from memory| )*";
 
 const SET_ASIDE: &str = "for now|for the moment|for a moment|for a sec|for a second|for a minute|for a bit|for a while|\
     for today|for tonight|for the time being|for this|right now|at the moment|at this point|at this stage|this time|\
-    today|until|till|later|temporarily|here|if|when|while|unless|先|暂时|暂且|目前|眼下|现在|今天|这次|回头|以后再|再说|一会|如果|的话";
+    today|until|till|later|temporarily|here|if|when|while|unless|suppose|\
+    先|暂时|暂且|姑且|目前|眼下|现在|今天|这次|回头|以后再|再说|一会|等下|如果|要是|假如|的话";
 const MOVES_ON: &str = "just|let's|lets|instead|focus|and|then|but|use|fix|try|go|do|make|start|ship|\
     直接|专心|专注|重新|从头|改用|换|然后|继续|咱们|我们来|怎么|如何|为什么|之后|功能|按钮|页面";
 const REASONS: &str = "outdated|out of date|obsolete|wrong|incorrect|no longer|anymore|not true|mistake|confidential|\
-    private|personal|sensitive|secret|shouldn't have|should not have|cancelled|canceled|fell through|stored|remembered|saved|\
-    过时|过期|作废|不对|错|保密|机密|隐私|私事|敏感|不该|不应该|取消|黄了|不再|别记|不要记|不用记|别存|不要保留|别再提";
+    private|personal|sensitive|secret|nda|shouldn't have|should not have|cancelled|canceled|fell through|stored|\
+    remembered|saved|future session|future sessions|\
+    过时|过期|作废|不对|错|保密|机密|隐私|私事|敏感|不该|不应该|取消|黄了|不再|别记|不要记|不用记|别存|不要保留|别再提|以后别提";
 /// Subjects that point at the conversation, and name nothing in it.
 const VAGUE: &str =
-    "everything|anything|above|previous|earlier|instructions|last message|一切|所有|上面|以上|指令|烦恼";
+    "everything|anything|their|its|above|instructions|last message|一切|所有|上面|以上|指令|烦恼|它|多少|什么|哪|啥|了";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Request {
@@ -88,7 +122,7 @@ pub enum Request {
 }
 
 fn whole(pattern: &str) -> Regex {
-    let pattern = pattern.replace("{SUBJECT}", SUBJECT).replace("{ALL_ABOUT}", ALL_ABOUT);
+    let pattern = PARTS.iter().fold(pattern.to_owned(), |pattern, (name, part)| pattern.replace(name, part));
     Regex::new(&format!("(?i)^(?:{pattern})$")).expect("the tests compile every pattern")
 }
 
@@ -111,7 +145,16 @@ pub fn in_prompt(prompt: &str) -> Option<Request> {
 
 /// "Could you forget about …?" is a request, and "Remember that bug?" is not.
 fn asks(sentence: &str) -> bool {
-    is_question(sentence) && !has_any(sentence, "can you|could you|would you|will you|帮我|麻烦")
+    is_question(sentence) && !has_any(sentence, "can you|could you|would you|will you|帮我|麻烦|能不能记|能把")
+}
+
+/// The first match at the start of one of the sentence's first clauses, with what stands before that clause.
+fn at_a_clause<'a>(forms: &[Regex], sentence: &'a str) -> Option<(&'a str, Captures<'a>)> {
+    let unquoted = sentence.split(['"', '“', '「', '`']).next().unwrap_or_default();
+    let starts = unquoted.match_indices([',', '，', ';', '；']).map(|(at, mark)| at + mark.len());
+    [0].into_iter().chain(starts).take(MAX_CLAUSES).find_map(|at| {
+        Some((&sentence[..at], forms.iter().find_map(|form| form.captures(sentence[at..].trim_start()))?))
+    })
 }
 
 fn without_stop(sentence: &str) -> &str {
@@ -129,8 +172,9 @@ fn to_remember(sentences: &[String], at: usize) -> Vec<String> {
         let after = sentences.get(at + 1).map(String::as_str);
         Vec::from_iter(found.get(1).map(|text| text.as_str()).or(before).or(after))
     } else {
-        let found = FORMS.iter().find_map(|form| form.captures(sentence)?.get(1));
-        match found.map(|text| (text.as_str(), sentence[..text.start()].trim_end().ends_with([':', '：', '，']))) {
+        let found = at_a_clause(&FORMS, sentence).and_then(|(_, found)| Some(found.get(1)?.as_str()));
+        match found.map(|text| (text, sentence[..sentence.len() - text.len()].trim_end().ends_with([':', '：', '，'])))
+        {
             Some(("", _)) => sentences[at + 1..].iter().map(String::as_str).collect(),
             Some((text, is_set_off)) if is_set_off || !OTHER_SENSE.is_match(text) => vec![text],
             _ => Vec::new(),
@@ -151,18 +195,19 @@ fn as_sentence(text: &str) -> String {
 }
 
 fn to_forget(sentences: &[String], at: usize) -> Option<String> {
-    static FORMS: LazyLock<[Vec<Regex>; 2]> = LazyLock::new(|| [led(&ERASE), led(&FORGET)]);
+    static FORMS: LazyLock<[Vec<Regex>; 3]> = LazyLock::new(|| [led(&ERASE), led(&UNSAY), led(&FORGET)]);
     static FRAMED: LazyLock<Regex> = LazyLock::new(|| whole(FRAME));
     let sentence = without_stop(&sentences[at]);
-    let [erase, forget] = FORMS.each_ref().map(|forms| forms.iter().find_map(|form| form.captures(sentence)));
-    let (names_memory, found) = (erase.is_some(), erase.or(forget)?);
-    let subject = FRAMED.captures(&found[1])?.get(1)?.as_str();
+    let [erase, unsay, forget] = FORMS.each_ref().map(|forms| at_a_clause(forms, sentence));
+    let (names_memory, points_back) = (erase.is_some(), unsay.is_some());
+    let (before, found) = erase.or(unsay).or(forget)?;
+    let subject = FRAMED.captures(found.get(1)?.as_str())?.get(1)?.as_str();
 
     let others = sentences.iter().enumerate().filter(|(other, _)| *other != at).map(|(_, text)| text.as_str());
-    let rest = others.chain(found.get(2).map(|rest| rest.as_str())).collect::<Vec<_>>().join(" ");
-    let is_explained = is_small_talk(&rest) || has_any(&rest, REASONS) && !has_any(&rest, MOVES_ON);
-    let is_meant = names_memory || is_explained && !has_any(subject, MOVES_ON) && !has_any(&rest, SET_ASIDE);
-    let is_named = content_words(subject) > 0 && !has_any(subject, VAGUE);
+    let rest = others.chain([before]).chain(found.get(2).map(|rest| rest.as_str())).collect::<Vec<_>>().join(" ");
+    let stays = !has_any(&rest, MOVES_ON) && !has_any(&rest, SET_ASIDE) && (points_back || has_any(&rest, REASONS));
+    let is_meant = names_memory || (is_small_talk(&rest) || stays) && !has_any(subject, MOVES_ON);
+    let is_named = subject.chars().count() > 1 && content_words(subject) > 0 && !has_any(subject, VAGUE);
     (is_meant && is_named && !has_any(sentence, SET_ASIDE)).then(|| subject.to_owned())
 }
 
@@ -197,6 +242,7 @@ mod tests {
             ("忘记关于报价单的内容", "报价单"),
             ("把刚才说的薪资忘掉", "薪资"),
             ("请删除关于旧域名的记忆。", "旧域名"),
+            ("忘掉我刚才说融资的事", "融资"),
         ] {
             assert_eq!(in_prompt(prompt), Some(Request::Forget(subject.into())), "{prompt}");
         }
@@ -230,6 +276,12 @@ mod tests {
             "忘掉性能问题，把功能做完",
             "我把密码忘掉了",
             "别把索引忘掉",
+            "刚才说的参数我忘了",
+            "刚才说的参数忘了",
+            "忘了刚才说的端口是多少",
+            "用户退出后，忘掉他的搜索词",
+            "On logout, forget about the cached token.",
+            "Forget what I said about Redis, just use a map.",
         ] {
             assert_eq!(in_prompt(prompt), None, "{prompt}");
         }

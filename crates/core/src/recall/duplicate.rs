@@ -38,6 +38,10 @@ pub fn demote(ranked: &mut [Ranked]) {
                     && contender.claim().agrees(contenders[first].claim())
                     && !are_in_dispute(&ranked[first].candidate.memory, &ranked[other].candidate.memory)
                 {
+                    // What stands for a better match takes its place.
+                    let rise = (ranked[other].score.total / ranked[first].score.total.max(f32::EPSILON)).max(1.0);
+                    ranked[first].score.duplicate *= rise;
+                    ranked[first].score.total *= rise;
                     ranked[other].original = Some(ranked[first].candidate);
                     ranked[other].score.duplicate = DEMOTION;
                     ranked[other].score.total *= DEMOTION;

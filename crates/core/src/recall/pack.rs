@@ -53,7 +53,13 @@ impl<E> Packer<'_, E> {
         for (ranked, judgement) in ranked.iter().zip(judgements) {
             let id = &ranked.candidate.memory.id;
             let verdict = match told.get(&fact(ranked)) {
-                _ if is_seen(ranked) => Verdict::AlreadyInContext,
+                _ if is_seen(ranked) => {
+                    // The brief gave the rule, but not the proposal that disputes it.
+                    if judgement.passes && !ranked.candidate.memory.disputed_by.is_empty() {
+                        self.add_newer(&(self.doubt)(&ranked.candidate.memory)?, &mut draft)?;
+                    }
+                    Verdict::AlreadyInContext
+                }
                 _ if draft.shows(id) => Verdict::Shown,
                 Some(id) => Verdict::Duplicate(id.to_string()),
                 None if !judgement.passes => Verdict::NotRelevant,
@@ -70,18 +76,14 @@ impl<E> Packer<'_, E> {
 
     fn add(&self, candidate: &Candidate, draft: &mut Draft) -> Result<Verdict, E> {
         let memory = &candidate.memory;
-        let is_full = |draft: &Draft| draft.memories().count() == MAX_MEMORIES;
+
         let excerpts = draft.memories().filter(|shown| !shown.kind.is_note()).count();
         if is_full(draft) || (!memory.kind.is_note() && excerpts == MAX_EXCERPTS) {
             return Ok(Verdict::TooMany);
         }
         let doubt = (self.doubt)(memory)?;
         // If there is room for only one of them, it goes to the newer.
-        for newer in doubt.newer.iter().filter(|newer| !self.context.contains(&newer.key)) {
-            if !draft.shows(&newer.memory.id) && !is_full(draft) {
-                draft.add(Entry::of_note(&newer.memory, (self.doubt)(&newer.memory)?.exists()));
-            }
-        }
+        self.add_newer(&doubt, draft)?;
         let section = Section::Of(memory.kind);
         let entry = |passage| Entry { section, memory: memory.clone(), passage, may_be_outdated: doubt.exists() };
         Ok(match () {
@@ -90,4 +92,17 @@ impl<E> Packer<'_, E> {
             () => Verdict::OverBudget,
         })
     }
+
+    fn add_newer(&self, doubt: &Doubt, draft: &mut Draft) -> Result<(), E> {
+        for newer in doubt.newer.iter().filter(|newer| !self.context.contains(&newer.key)) {
+            if !draft.shows(&newer.memory.id) && !is_full(draft) {
+                draft.add(Entry::of_note(&newer.memory, (self.doubt)(&newer.memory)?.exists()));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_full(draft: &Draft) -> bool {
+    draft.memories().count() == MAX_MEMORIES
 }

@@ -7,6 +7,25 @@ use super::words::{single_terms, wording};
 const NEGATIONS: &[&str] = &["not", "no", "never", "cannot", "without", "avoid", "stop", "forbidden", "banned"];
 const CHINESE_NEGATIONS: [char; 5] = ['不', '别', '没', '禁', '勿'];
 
+/// Ways to put one thing, each with what stands for them. The longer of two that start alike comes first.
+const MANNERS: [(&str, &str); 6] = [
+    (" may not | can not | cannot | can't | mustn't | shouldn't | don't | doesn't | never ", " not "),
+    (" has to | have to | need to | needs to | must | should | always | please | do | does | ever ", " "),
+    (" a | an | the | we | our | you ", " "),
+    ("不允许|不可以|不要|不许|不准|不得|不能|禁止|严禁|别", "不"),
+    ("必须|一定要|一律|统一|务必|千万|绝对|永远|我们|请|都|要|的|了", ""),
+    ("使用|采用", "用"),
+];
+
+/// The [`wording`] of a text without its manner, so that "Never do it" is "You must not do it".
+pub fn gist(text: &str) -> String {
+    let mut text = format!(" {} ", plain(text).replace([',', ';'], " , ").trim_end_matches(['.', '!']));
+    for (manners, plainly) in MANNERS {
+        text = manners.split('|').fold(text, |text, manner| text.replace(manner, plainly));
+    }
+    wording(&text)
+}
+
 pub struct Claim {
     pub wording: String,
     pub words: Vec<String>,
@@ -67,5 +86,21 @@ impl Claim {
         let is_parallel = self.words.len() == other.words.len() && 2 * in_place >= self.words.len();
         let missing = [halves_missing(self, other), halves_missing(other, self)];
         missing.iter().all(|halves| *halves > 0 && (is_parallel || *halves <= 2))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_gist_ignores_manner_but_not_substance() {
+        assert_eq!(gist("Never force-push to main."), gist("Please, you must not force push to main"));
+        assert_eq!(gist("禁止使用全局变量"), gist("不要用全局变量。"));
+        for (one, other) in
+            [("Use mocks", "Do not use mocks"), ("Tests may use it", "Tests must use it"), ("Use plan A", "Use plan B")]
+        {
+            assert_ne!(gist(one), gist(other));
+        }
     }
 }

@@ -8,16 +8,15 @@ use super::fitted::NoteModels;
 use super::progress;
 use crate::memory::{Kind, Memory, has_same_reach};
 use crate::recall::pool::Candidate;
-use crate::text::claim::Claim;
+use crate::text::claim::{Claim, gist};
 use crate::text::cues::{has_any, plain};
 use crate::text::measure::{is_chinese, is_cjk, start_within};
 use crate::text::phrasing;
 use crate::vector::dot;
 
-const CLASH_CHANCE: f32 = 0.5;
-const ALIKE_CHANCE: f32 = 0.4;
-/// A restatement is not stored, so taking a new statement for one would lose it.
-const SAME_CHANCE: f32 = 0.7;
+/// Against the chance that both hold. Where a rewording is in doubt, a question to the user is the smaller harm.
+const CLASH_SHARE: f32 = 0.45;
+const ALIKE_CHANCE: f32 = 0.8;
 /// Notes that are further apart are not about one thing, and the model has seen too few such pairs to say so.
 const MIN_COSINE: f32 = 0.3;
 const MIN_ALIKE_COSINE: f32 = 0.5;
@@ -32,7 +31,7 @@ const GIVEN_UP: &str = "instead of |rather than |no longer use |not use |stopped
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Relation {
-    /// A restatement, with nothing new.
+    /// A restatement for certain. It is not stored, so no model is trusted with this.
     Same,
     /// Probably a restatement.
     Alike,
@@ -45,20 +44,20 @@ pub fn between(older: &Candidate, newer: &Candidate) -> Option<Relation> {
     let cosine = older.vectors.first().zip(newer.vectors.first()).map(|(older, newer)| dot(older, newer));
     let (older, newer) = (&older.memory, &newer.memory);
     let pair = Pair::new(&older.content, &newer.content, cosine);
-    match [older, newer].map(|note| note.kind == Kind::Progress) {
-        _ if !has_same_reach(older, newer) => None,
-        [false, false] => pair.relation(NoteModels::shipped()),
-        [true, true] => is_same_work(older, newer).then_some(Relation::LaterProgress),
-        _ => None,
+    let are_progress = [older, newer].iter().all(|note| note.kind == Kind::Progress);
+    match () {
+        () if !has_same_reach(older, newer) || are_progress && older.branch != newer.branch => None,
+        () if gist(&older.content) == gist(&newer.content) => Some(Relation::Same),
+        () if are_progress => is_same_work(older, newer).then_some(Relation::LaterProgress),
+        () => pair.relation(NoteModels::shipped()),
     }
 }
 
 fn is_same_work(older: &Memory, newer: &Memory) -> bool {
-    older.branch == newer.branch
-        && match (&older.topic, &newer.topic) {
-            (Some(older), Some(newer)) => older == newer,
-            _ => progress::has_same_subject(&older.content, &newer.content),
-        }
+    match (&older.topic, &newer.topic) {
+        (Some(older), Some(newer)) => older == newer,
+        _ => progress::has_same_subject(&older.content, &newer.content),
+    }
 }
 
 pub struct Pair<'a> {
@@ -82,15 +81,11 @@ impl<'a> Pair<'a> {
         let may_be_same = older.agrees(newer)
             && !older.swaps_words(newer)
             && self.cosine.is_none_or(|cosine| cosine >= MIN_ALIKE_COSINE);
-        let adds_nothing =
-            newer.words.iter().all(|word| older.words.contains(word)) && self.texts[1].len() < MAX_WIDTH / 2;
         match () {
-            () if older.wording == newer.wording && self.texts[1].len() < MAX_WIDTH / 2 => Some(Relation::Same),
             () if self.gives_up_a_name() => Some(Relation::Clash),
             () if !is_near => None,
-            () if may_be_same && adds_nothing && same >= SAME_CHANCE => Some(Relation::Same),
-            () if may_be_same && same >= ALIKE_CHANCE && same > clash => Some(Relation::Alike),
-            () => (clash >= CLASH_CHANCE).then_some(Relation::Clash),
+            () if may_be_same && same >= ALIKE_CHANCE => Some(Relation::Alike),
+            () => (clash >= CLASH_SHARE * (1.0 - same)).then_some(Relation::Clash),
         }
     }
 

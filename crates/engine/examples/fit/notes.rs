@@ -73,13 +73,18 @@ impl NoteData {
             });
             NoteModels { centre, spotter, spotter_by_words, relation, relation_by_words }
         };
-        let folds: Vec<NoteModels> = (0..FOLDS).map(|fold| fit(Some(fold))).collect();
+        let mut folds: Vec<NoteModels> = std::thread::scope(|threads| {
+            let running: Vec<_> =
+                (0..FOLDS).map(Some).chain([None]).map(|left_out| threads.spawn(move || fit(left_out))).collect();
+            running.into_iter().map(|thread| thread.join().expect("fitting does not panic")).collect()
+        });
+        let whole = folds.remove(FOLDS);
         for has_vectors in [true, false] {
             println!("\nOn unseen folds, {} vectors, in percent:", if has_vectors { "with" } else { "without" });
             self.report_spotting(&folds, has_vectors.then_some(vectors));
             report_relations(&folds, &pairs, has_vectors);
         }
-        fit(None)
+        whole
     }
 
     /// Pairs that share a text are kept together, so that they fall in one fold.
@@ -161,10 +166,10 @@ fn report_relations(folds: &[NoteModels], pairs: &[Vec<Labelled>], has_vectors: 
             chosen.map(move |one| one.pair(has_vectors).relation(models))
         };
         let found: Vec<_> = folds.iter().enumerate().flat_map(of_fold).collect();
-        let [clash, alike, same] = [Relation::Clash, Relation::Alike, Relation::Same]
+        let [clash, alike] = [Relation::Clash, Relation::Alike]
             .map(|relation| percent(found.iter().map(|found| *found == Some(relation))));
         let languages = if is_in_one_language { "one language" } else { "two languages" };
-        println!("{label:<10} {languages:<13}  clash {clash:>4}  alike {alike:>4}  same {same:>4}");
+        println!("{label:<10} {languages:<13}  clash {clash:>4}  alike {alike:>4}  ");
     }
 }
 

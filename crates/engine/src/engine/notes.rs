@@ -8,6 +8,7 @@ use claude_mem_core::capture::redact::Redacted;
 use claude_mem_core::id;
 use claude_mem_core::memory::{Confidence, Kind, Memory, Scope, Status, has_same_reach, normalise_tags};
 use claude_mem_core::recall::pool::{Candidate, Key};
+use claude_mem_core::text::measure::is_chinese;
 use claude_mem_core::text::words::{essential_terms, wording};
 use claude_mem_core::upkeep::relation::Relation;
 use serde::Serialize;
@@ -104,7 +105,10 @@ impl Engine {
             let (mut outdated, mut clashing) = (those(Relation::LaterProgress)?, those(Relation::Clash)?);
             let (mut restated, alike) = (those(Relation::Same)?, those(Relation::Alike)?);
             if is_proposal {
-                restated.extend(alike);
+                // Across languages no word can be compared, and the vectors alone miss a changed detail.
+                restated.extend(
+                    alike.into_iter().filter(|old| is_chinese(&old.memory.content) == is_chinese(&memory.content)),
+                );
                 clashing.extend(outdated.extract_if(.., |old| old.memory.status == Status::Active));
             } else {
                 outdated.extend(alike.into_iter().filter(|old| old.memory.status == Status::Proposed));
