@@ -27,7 +27,9 @@ def questions(count: int) -> list[str]:
 def turns(count: int) -> Iterator[dict[str, str]]:
     """A prompt with an unrelated memory as its answer, in one language, in conversations of twenty turns."""
     chance = random.Random(1)
-    languages = [(columns("projects", slice(3 + at, 7, 2)), columns("projects", slice(1 + at, 2 + at))) for at in (0, 1)]
+    languages = [
+        (columns("projects", slice(3 + at, 7, 2)), columns("projects", slice(1 + at, 2 + at))) for at in (0, 1)
+    ]
     for number in range(count):
         prompts, answers = languages[number // 20 % 2]
         yield {

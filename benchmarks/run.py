@@ -106,17 +106,25 @@ def build_stores() -> None:
         if not database(size).exists():
             measure([BINARY, "import", turns_file(size)], environment(str(size)) | {"CLAUDE_MEM_MODELS": "none"})
             measure([VECTORS, "fill", database(size), database(REAL)], environment(str(size)))
+    measure([BINARY, "remember", "Leave old code alone.", "--guard-path", "legacy"], environment(str(REAL)))
     if not (WORK / "peer.db").exists():
         measure(peer_command("import", WORK / "peer.db", turns_file(REAL)), environment("none"))
 
 
-def hook(store: str, event: str, **fields: str) -> Sample:
+def hook(store: str, event: str, **fields: object) -> Sample:
     payload = {"hook_event_name": event, "session_id": str(uuid.uuid4()), "cwd": str(WORK), **fields}
     return measure([BINARY, "hook"], environment(store), json.dumps(payload, ensure_ascii=False))
 
 
 def prompt_hook(size: int, prompt: str) -> Sample:
     return hook(str(size), "UserPromptSubmit", prompt=prompt)
+
+
+def guard_hook() -> Sample:
+    sample = hook(str(REAL), "PreToolUse", tool_name="Edit", tool_input={"file_path": str(WORK / "legacy/old.rs")})
+    if '"ask"' not in sample.stdout:
+        sys.exit("the guard did not ask, so it is not working")
+    return sample
 
 
 def stop_hook(name: str) -> Sample:
@@ -171,17 +179,19 @@ def time_prompts(language: str, prompt: str) -> None:
         hooks = {f"{size:,} memories": partial(prompt_hook, size, prompt) for size in (REAL, LARGE, HUGE)}
         others: dict[str, Callable[[], Sample]] = {
             "a 1 MB prompt": partial(prompt_hook, REAL, f"{prompt} " * (1_000_000 // len(prompt.encode()))),
+            "the guard hook": guard_hook,
             "node -e 0": partial(measure, ["node", "-e", "0"], env),
             "peer, warm": warm_query,
             "peer, one-shot": partial(measure, peer_command("search", WORK / "peer.db", prompt), env),
         }
-        base, large, huge, long_prompt, node, peer_warm, peer_cold = interleaved({**hooks, **others}).values()
+        base, large, huge, long_prompt, guard, node, peer_warm, peer_cold = interleaved({**hooks, **others}).values()
     ratio("peer's one-shot search / hook", peer_cold / base)
     ratio("hook / peer's warm query", base / peer_warm)
     ratio("hook / node", base / node)
     ratio("100,000 / 10,000", large / base)
     ratio("1,000,000 / 10,000", huge / base)
     ratio("1 MB prompt / 40 tokens", long_prompt / base)
+    ratio("guard hook / prompt hook", guard / base)
 
 
 def time_stop() -> None:

@@ -32,7 +32,7 @@ impl Tokenizer {
         let table = |name| Map::new(files.map(name)?).map_err(Error::damaged(&files.path(name)));
         let splitter = files.map(SPLITTER_FILE)?;
         // The library's own validation of these 3 MB would take a tenth of a prompt's time.
-        if !splitter.split_last_chunk().is_some_and(|(table, sum)| crc32fast::hash(table).to_le_bytes() == *sum) {
+        if splitter.split_last_chunk().is_none_or(|(table, sum)| crc32fast::hash(table).to_le_bytes() != *sum) {
             return Err(Error::Damaged(files.path(SPLITTER_FILE)));
         }
         // SAFETY: the checksum shows that these are the bytes which `derive_tables` had the library write.

@@ -72,7 +72,10 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
             let is_list = value_of(&Settings::default(), &key)?.is_array();
             let parsed = value.parse::<toml_edit::Value>().unwrap_or_else(|_| value.as_str().into());
             let parsed = if is_list && !parsed.is_array() { Array::from_iter([value.as_str()]).into() } else { parsed };
-            edit(key, &|table, name| Ok(drop(table.insert(name, Item::Value(parsed.clone())))))?
+            edit(key, &|table, name| {
+                table.insert(name, Item::Value(parsed.clone()));
+                Ok(())
+            })?
         }
         Action::Add { key, values } => {
             ensure!(

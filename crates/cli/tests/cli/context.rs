@@ -66,9 +66,9 @@ fn a_fact_in_the_middle_of_a_long_answer_comes_back_as_an_excerpt() {
         format!("Step {step} of the review looked at module {step}, tidied its names and found nothing to report. ")
     };
     let chinese = |step| format!("第{step}步检查了第{step}个模块的命名和注释，整理之后没有发现需要报告的问题。");
-    let cases: [(&dyn Fn(usize) -> String, &str, [&str; 2]); 2] = [
+    let cases = [
         (
-            &english,
+            &english as &dyn Fn(usize) -> String,
             "The warehouse scanner drops its connection after 47 seconds of silence. ",
             ["When does the scanner in the warehouse disconnect?", "仓库的扫码枪多久没动静会断开连接？"],
         ),

@@ -146,7 +146,7 @@ fn sixteen_writers_with_kills_lose_no_acknowledged_note() {
         for note in 0..200 {
             let text = format!("Writer {writer} wrote note {note}.");
             let mut child = world.command(&["remember", &text]).spawn().unwrap();
-            let is_victim = (note + writer) % 7 == 0;
+            let is_victim = (note + writer).is_multiple_of(7);
             if is_victim {
                 std::thread::sleep(Duration::from_millis(note * writer % 60));
                 child.kill().unwrap();

@@ -101,7 +101,11 @@ impl NoteData {
             let of = |(columns, is_in_one): ([usize; 2], bool)| {
                 labelled(&row[0], columns.map(|column| &row[column]), is_in_one)
             };
-            [([1, 2], true), ([3, 4], true), (across, false)].map(of).into()
+            [([1, 2], true), ([3, 4], true), (across, false)]
+                .into_iter()
+                .take(if row.len() > 3 { 3 } else { 1 })
+                .map(of)
+                .collect()
         });
         let of_projects = recall.groups[0]
             .iter()

@@ -140,7 +140,10 @@ impl Run<'_> {
     fn memory(&mut self, file: &Path, line: &Line, occurrences: &mut HashMap<[u8; 16], u32>) -> Result<()> {
         let Imported { memory, is_dated } = match own::parse(line, &self.target.scope, &self.now) {
             Ok(imported) => imported,
-            Err(problem) => return Ok(self.bad_line(file, line, problem)),
+            Err(problem) => {
+                self.bad_line(file, line, problem);
+                return Ok(());
+            }
         };
         let Engine { store, redactor, .. } = self.engine;
         if is_dated
