@@ -13,8 +13,8 @@ const GROUPS: [(&str, &[&str]); 5] = [
     ("Start here", &["setup", "remember", "search", "list", "forget", "doctor"]),
     ("What Claude is told", &["brief", "recall", "why", "log"]),
     ("Your memories", &["show", "edit", "archive", "restore", "import", "export", "stats"]),
-    ("Keeping them true", &["review", "checkup", "tag", "tidy"]),
-    ("Settings and upkeep", &["project", "pause", "resume", "config", "reindex", "uninstall", "hook"]),
+    ("Keeping them true", &["review", "checkup", "tag", "tidy", "summarise"]),
+    ("Settings and upkeep", &["project", "pause", "resume", "config", "reindex", "uninstall", "hook", "mcp"]),
 ];
 
 /// Long-term memory for Claude, in Chinese and English

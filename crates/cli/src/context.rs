@@ -28,7 +28,7 @@ impl Context {
     pub fn open(common: &Common, home: &Home, options: Options, folder: &Path) -> Result<Self> {
         let is_new = !home.data.join(STORE_FILE).exists();
         let (checkout, chosen) = (project::locate(folder), given(&common.project));
-        let engine = Engine::open(Options { repository: checkout.root, ..options })?;
+        let engine = Engine::open(Options { repository: checkout.root, has_tools: true, ..options })?;
         if is_new && home.is_temporary() {
             output::warning(format!(
                 "the new store in {} is in a temporary folder, which the system may empty",

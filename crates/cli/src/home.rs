@@ -7,7 +7,7 @@ use claude_mem_engine::{Options, settings_file};
 use etcetera::BaseStrategy;
 
 pub const HOME_VARIABLE: &str = "CLAUDE_MEM_HOME";
-const CLAUDE_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
+pub const CLAUDE_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 
 #[derive(Debug, Clone)]
 pub struct Home {
@@ -23,11 +23,9 @@ impl Home {
         }
         let base = etcetera::base_strategy::choose_native_strategy()
             .context("there is no home folder; set CLAUDE_MEM_HOME")?;
-        // On macOS the configuration folder is for property lists only.
-        let config = if cfg!(target_os = "macos") { base.data_dir() } else { base.config_dir() };
         Ok(Self {
             data: base.data_dir().join("claude-mem"),
-            config_file: config.join("claude-mem").join(settings_file::NAME),
+            config_file: configuration(&base).join("claude-mem").join(settings_file::NAME),
         })
     }
 
@@ -45,6 +43,11 @@ impl Home {
             .iter()
             .any(|temporary| self.data.starts_with(temporary))
     }
+}
+
+/// On macOS the configuration folder is for property lists only.
+pub fn configuration(base: &impl BaseStrategy) -> PathBuf {
+    if cfg!(target_os = "macos") { base.data_dir() } else { base.config_dir() }
 }
 
 pub fn claude_folder() -> Result<PathBuf> {

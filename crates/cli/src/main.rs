@@ -7,6 +7,7 @@ mod files;
 mod findings;
 mod home;
 mod hook;
+mod mcp;
 mod output;
 mod setup;
 mod trouble;
@@ -21,7 +22,7 @@ fn main() -> ExitCode {
         Ok(cli) => cli,
         // A usage error exits with 2, which makes Claude Code block the prompt.
         Err(error) if error.use_stderr() && args::is_hook_call() => {
-            hook::run(None);
+            hook::run(None, false);
             return ExitCode::SUCCESS;
         }
         Err(error) => error.exit(),

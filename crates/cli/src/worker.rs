@@ -16,6 +16,11 @@ pub fn start_if_needed(engine: &Engine) -> Result<()> {
     if engine.needs_embedding_worker()? { start() } else { Ok(()) }
 }
 
+/// For tidying too.
+pub fn start_if_due(engine: &Engine) -> Result<()> {
+    if engine.is_tidying_due()? { start() } else { start_if_needed(engine) }
+}
+
 pub fn start() -> Result<()> {
     let started = std::env::current_exe().and_then(|program| platform::spawn_detached(Command::new(program).arg(VERB)));
     started.context("cannot start the background work")
@@ -38,7 +43,7 @@ pub fn run() -> Result<()> {
 fn catch_up(home: &Home) -> Result<()> {
     let engine = Engine::open(Options { patience: PATIENCE, ..home.options()? })?;
     let captured: Vec<_> = engine.abandoned_sessions()?.iter().map(|session| engine.capture(session, None)).collect();
-    let tidied = engine.tidy_if_due();
+    let tidied = engine.summarise_if_due().and(engine.tidy_if_due());
     if engine.embedder().encoder().is_ok() {
         engine.embed_politely()?;
     }

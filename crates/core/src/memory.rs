@@ -128,6 +128,12 @@ pub struct Memory {
     /// The id of the note that took its place.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replaced_by: Option<String>,
+    /// The id of the note that this proposal would take the place of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replaces: Option<String>,
+    /// The ids of the memories that a model wrote it from.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cites: Vec<String>,
     /// The ids of newer notes that seem to contradict it, until the user settles that.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub disputed_by: Vec<String>,
@@ -173,6 +179,8 @@ impl Scope {
             topic: None,
             branch: None,
             replaced_by: None,
+            replaces: None,
+            cites: Vec::new(),
             disputed_by: Vec::new(),
             guard_paths: Vec::new(),
             guard_commands: Vec::new(),
@@ -180,6 +188,9 @@ impl Scope {
         }
     }
 }
+
+/// The start of the source of whatever a language model wrote.
+pub const BY_MODEL: &str = "model:";
 
 /// A project's note neither reinforces, disputes nor replaces a global one, nor a role's a shared one.
 pub fn has_same_reach(one: &Memory, other: &Memory) -> bool {

@@ -18,6 +18,7 @@ pub struct Settings {
     pub aging: AgingSettings,
     pub notes: NoteSettings,
     pub tidy: TidySettings,
+    pub summary: SummarySettings,
     pub redaction: RedactionSettings,
 }
 
@@ -91,6 +92,8 @@ impl AgingSettings {
 pub struct NoteSettings {
     /// Claude is told no proposal.
     pub strict: bool,
+    /// What Claude stores through its tools is active at once.
+    pub auto_accept: bool,
     /// A note that nobody has confirmed for so long may be outdated; 0 for never.
     pub stale_days: u16,
     pub stale_progress_days: u16,
@@ -98,7 +101,7 @@ pub struct NoteSettings {
 
 impl Default for NoteSettings {
     fn default() -> Self {
-        Self { strict: false, stale_days: 90, stale_progress_days: 14 }
+        Self { strict: false, auto_accept: false, stale_days: 90, stale_progress_days: 14 }
     }
 }
 
@@ -114,6 +117,52 @@ impl Default for TidySettings {
     fn default() -> Self {
         Self { daily: true, unused_days: 90, below_importance: Importance(ORDINARY_IMPORTANCE) }
     }
+}
+
+/// An empty text stands for the provider's default.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SummarySettings {
+    /// While it is empty, nothing is summarised and no request is made.
+    pub model: String,
+    pub provider: Provider,
+    pub base_url: String,
+    /// The environment variable that holds the API key.
+    pub key_variable: String,
+    pub daily: bool,
+    pub daily_tokens: u32,
+    /// Of conversation, in one request.
+    pub part_tokens: NonZeroU32,
+    /// For the estimate of a dry run, for a million tokens.
+    pub input_price: f64,
+    pub output_price: f64,
+    /// Summarised exchanges are erased at this age; 0 for never.
+    pub short_term_days: u16,
+}
+
+impl Default for SummarySettings {
+    fn default() -> Self {
+        Self {
+            model: String::new(),
+            provider: Provider::Anthropic,
+            base_url: String::new(),
+            key_variable: String::new(),
+            daily: false,
+            daily_tokens: 200_000,
+            part_tokens: const { NonZeroU32::new(6000).unwrap() },
+            input_price: 0.0,
+            output_price: 0.0,
+            short_term_days: 0,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Provider {
+    Anthropic,
+    /// Any endpoint that speaks its chat completions.
+    OpenAi,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

@@ -33,6 +33,8 @@ CREATE TABLE memories (
     topic TEXT,
     branch TEXT,
     replaced_by TEXT,
+    replaces TEXT,
+    cites TEXT NOT NULL,
     tags TEXT NOT NULL,
     paths TEXT NOT NULL,
     disputed_by TEXT NOT NULL,
@@ -78,6 +80,21 @@ CREATE TABLE tag_lists (project TEXT NOT NULL, user TEXT, tags TEXT NOT NULL) ST
 -- When each thing that happens at most daily last did.
 CREATE TABLE chores (name TEXT PRIMARY KEY, done_at INTEGER NOT NULL) STRICT;
 
+-- `memories.cites`, the other way round. What is cited may be gone.
+CREATE TABLE citations (
+    cited TEXT NOT NULL,
+    memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    PRIMARY KEY (cited, memory)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX citations_by_memory ON citations (memory);
+-- Exchanges that went into a summary, and summaries that went into a digest, with their present text.
+CREATE TABLE condensed (
+    memory INTEGER PRIMARY KEY REFERENCES memories ON DELETE CASCADE,
+    was_whole INTEGER NOT NULL
+) STRICT;
+-- The tokens that summaries took on each local day.
+CREATE TABLE spending (day TEXT PRIMARY KEY, tokens INTEGER NOT NULL) STRICT;
+
 -- The terms are ours, joined by spaces. Archived memories are in neither this index nor the vectors.
 CREATE VIRTUAL TABLE words USING fts5 (
     terms, content = '', detail = none, columnsize = 0, tokenize = "ascii tokenchars '_-./:+#'"
@@ -117,7 +134,8 @@ CREATE TABLE sessions (
     last_turn BLOB,
     read_until INTEGER NOT NULL DEFAULT 0,
     compacted_at_offset INTEGER NOT NULL DEFAULT 0,
-    active_at INTEGER NOT NULL
+    active_at INTEGER NOT NULL,
+    has_ended INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 -- What a session's model has seen. It is still in context unless a compaction came after `offset`.
 CREATE TABLE seen (

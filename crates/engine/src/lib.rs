@@ -5,6 +5,7 @@ mod error;
 pub mod import;
 pub mod json;
 mod lines;
+mod llm;
 pub mod platform;
 pub mod project;
 pub mod settings_file;
@@ -13,4 +14,4 @@ mod transcript;
 
 pub use engine::*;
 pub use error::{Error, Result};
-pub use store::{Counts, Filter, LogEntry, LoggedEvent, STORE_FILE};
+pub use store::{Counts, Filter, LogEntry, LoggedEvent, Narrowing, STORE_FILE};

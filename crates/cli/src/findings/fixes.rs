@@ -1,6 +1,6 @@
 //! What each finding means, and what can be done about it.
 
-use claude_mem_core::memory::Memory;
+use claude_mem_core::memory::{BY_MODEL, Memory};
 use claude_mem_core::settings::MAX_BLOCK_TOKENS;
 use claude_mem_core::text::measure::one_line;
 use claude_mem_engine::Finding;
@@ -47,10 +47,12 @@ fn describe(finding: &Finding) -> (String, Vec<&Memory>) {
                 if *conversations > 1 { format!(", in {conversations} conversations") } else { String::new() };
             let guards: String =
                 suggested_guards.iter().map(|pattern| format!(" It could then guard {pattern}.")).collect();
-            (format!("Said in passing{repeats}. Keep it?{guards}"), vec![memory])
+            let origin = if memory.source.starts_with(BY_MODEL) { "Written by a model" } else { "Said in passing" };
+            let replacing: String = memory.replaces.iter().map(|id| format!(" It would replace {id}.")).collect();
+            (format!("{origin}{repeats}. Keep it?{replacing}{guards}"), vec![memory])
         }
         Finding::Withdrawn { memories } => {
-            ("You asked to forget this. Erase it for good?".into(), memories.iter().collect())
+            ("This was forgotten on request. Erase it for good?".into(), memories.iter().collect())
         }
         Finding::Unguarded { memory, suggested_guards } => {
             (format!("Should Claude Code ask before it edits {}?", suggested_guards.join(" or ")), vec![memory])

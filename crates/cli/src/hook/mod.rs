@@ -14,7 +14,7 @@ use claude_mem_engine::{Engine, Error, Handled, Options, Session, ToolCall};
 use crate::args::Common;
 use crate::context::{Context, current_folder};
 use crate::home::{self, Home};
-use crate::{output, trouble, worker};
+use crate::{output, setup, trouble, worker};
 use wire::{Action, Event, Reply};
 pub use wire::{EVENTS, matcher};
 
@@ -28,13 +28,13 @@ struct Outcome {
 }
 
 /// `common` is `None` if the hook's own flags could not be parsed.
-pub fn run(common: Option<Common>) {
+pub fn run(common: Option<Common>, is_plugin: bool) {
     // A panic's message can quote the user's text, and Claude Code keeps stderr in its transcript.
     std::panic::set_hook(Box::new(|panic| output::error(format!("a bug at {:?}", panic.location()))));
     let unread = |error| record("A hook", &error);
     let event = match deadline::within(INPUT_DEADLINE, read_event, unread) {
-        Ok(Some(event)) => event,
-        Ok(None) => return,
+        Ok(Some(event)) if !(is_plugin && setup::has_hook(&event.name)) => event,
+        Ok(_) => return,
         Err(error) => return unread(error),
     };
     let (name, is_beginning) = (event.name.clone(), matches!(event.action, Action::Begin(_)));
@@ -86,8 +86,10 @@ fn handle(event: Event, common: Option<Common>, patience: Duration) -> Result<Ou
     let (block, noted) = match event.action {
         Action::Capture { final_answer } => {
             engine.capture(&session, final_answer.as_deref())?;
-            let started = if engine.is_tidying_due()? { worker::start() } else { worker::start_if_needed(&engine) };
-            return started.map(|()| Outcome::default());
+            if event.name == "SessionEnd" {
+                engine.end(&session)?;
+            }
+            return worker::start_if_due(&engine).map(|()| Outcome::default());
         }
         Action::Prompt(prompt) => {
             let handled = engine.carry_out(&session, &prompt);

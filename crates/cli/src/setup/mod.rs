@@ -1,89 +1,117 @@
-//! Our entries in Claude Code's user settings. Everything else in that file stays as it is, to the byte.
+//! Wires claude-mem into the agents that use it, and out again.
 
-mod entries;
+pub mod commands;
+mod file;
+mod hooks;
+mod json;
+mod servers;
 
-use std::fs;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use etcetera::BaseStrategy;
 
-use crate::{files, home};
+use crate::args::Common;
+use crate::home::{self, CLAUDE_VARIABLE, HOME_VARIABLE};
+pub use file::ClientFile;
+use file::Entries;
+use servers::Launch;
 
-pub struct ClaudeSettings {
-    pub path: PathBuf,
-    /// `None` if there is no file.
-    text: Option<String>,
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Client {
+    ClaudeCode,
+    #[value(alias = "desktop")]
+    ClaudeDesktop,
+    Cursor,
+    #[value(alias = "codex-cli")]
+    Codex,
+    #[value(alias = "gemini-cli")]
+    Gemini,
 }
 
-impl ClaudeSettings {
-    pub fn load() -> Result<Self> {
-        let path = home::claude_folder()?.join("settings.json");
-        Ok(Self { text: read(&path)?, path })
-    }
-
-    /// The settings as they were before our hooks went in.
-    pub fn backup_path(&self) -> PathBuf {
-        self.path.with_added_extension("before-claude-mem")
-    }
-
-    /// Each event that has a hook of ours, with the program that it runs.
-    pub fn wired(&self) -> Result<Vec<(String, PathBuf)>> {
-        self.checked(entries::wired(self.text()))
-    }
-
-    pub fn disables_hooks(&self) -> bool {
-        entries::value(self.text()).is_ok_and(|settings| settings["disableAllHooks"] == true)
-    }
-
-    /// Whether anything had to change.
-    pub fn wire(&self, program: &Path) -> Result<bool> {
-        let wired = self.checked(entries::with_hooks(self.text(), program))?;
-        if wired == self.text() {
-            return Ok(false);
-        }
-        if self.text.is_some() && self.wired()?.is_empty() {
-            files::replace(&self.backup_path(), self.text())?;
-        }
-        files::replace(&self.path, &wired).map(|()| true)
-    }
-
-    /// Whether there was anything to remove.
-    pub fn unwire(&self) -> Result<bool> {
-        if self.wired()?.is_empty() {
-            return Ok(false);
-        }
-        let unwired = self.checked(entries::without_hooks(self.text()))?;
-        match read(&self.backup_path())? {
-            // Only the backup knows whether an empty list was there before.
-            Some(backup) if entries::say_the_same(&backup, &unwired) => {
-                files::replace(&self.path, &backup)?;
-                fs::remove_file(self.backup_path())?;
+impl Client {
+    /// Where it keeps its MCP servers.
+    pub fn servers(self) -> Result<ClientFile> {
+        let base = etcetera::base_strategy::choose_native_strategy().context("there is no home folder; set HOME")?;
+        let home = |variable| home::folder_in(variable).unwrap_or_else(|| base.home_dir().to_owned());
+        let (path, entries) = match self {
+            Self::ClaudeCode => (home(CLAUDE_VARIABLE).join(".claude.json"), Entries::JsonServer),
+            Self::ClaudeDesktop => {
+                (home::configuration(&base).join("Claude/claude_desktop_config.json"), Entries::JsonServer)
             }
-            None if entries::say_the_same("{}", &unwired) && !self.path.is_symlink() => fs::remove_file(&self.path)?,
-            _ => files::replace(&self.path, &unwired)?,
+            Self::Cursor => (base.home_dir().join(".cursor/mcp.json"), Entries::LenientJsonServer),
+            Self::Gemini => (home("GEMINI_CLI_HOME").join(".gemini/settings.json"), Entries::LenientJsonServer),
+            Self::Codex => {
+                let folder = home::folder_in("CODEX_HOME").unwrap_or_else(|| base.home_dir().join(".codex"));
+                (folder.join("config.toml"), Entries::TomlServer)
+            }
+        };
+        ClientFile::load(path, entries)
+    }
+
+    /// Claude Code passes its environment on, and its hooks and tools must agree, so it is given no scope or folder.
+    pub fn launch(self, scope: &Common) -> Result<Launch> {
+        let text =
+            |path: PathBuf| path.into_os_string().into_string().ok().context("a path of ours is not Unicode; move it");
+        let mut launch =
+            Launch { program: text(own_program()?)?, arguments: vec!["mcp".into()], environment: Vec::new() };
+        if self == Self::ClaudeCode {
+            return Ok(launch);
         }
-        Ok(true)
-    }
-
-    fn text(&self) -> &str {
-        self.text.as_deref().unwrap_or_default()
-    }
-
-    fn checked<T>(&self, result: Result<T>) -> Result<T> {
-        result.with_context(|| format!("{} was left as it is; mend it and try again", self.path.display()))
-    }
-}
-
-fn read(path: &Path) -> Result<Option<String>> {
-    match fs::read_to_string(path) {
-        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
-        result => result.map(Some).with_context(|| format!("cannot read {}, which was left as it is", path.display())),
+        for (flag, value) in [("--project", &scope.project), ("--user", &scope.user), ("--role", &scope.role)] {
+            launch.arguments.extend(value.iter().flat_map(|value| [flag.to_owned(), value.clone()]));
+        }
+        for variable in [HOME_VARIABLE, "CLAUDE_MEM_MODELS"] {
+            launch
+                .environment
+                .extend(home::folder_in(variable).map(text).transpose()?.map(|folder| (variable, folder)));
+        }
+        // Cursor starts a user's servers outside the workspace.
+        launch
+            .environment
+            .extend((self == Self::Cursor).then(|| ("CLAUDE_PROJECT_DIR", "${workspaceFolder}".to_owned())));
+        Ok(launch)
     }
 }
 
-/// The absolute path for hooks to call. A link on the `PATH` is preferred, since it outlives an upgrade.
-pub fn own_program() -> Result<PathBuf> {
+pub fn claude_settings() -> Result<ClientFile> {
+    ClientFile::load(home::claude_folder()?.join("settings.json"), Entries::Hooks)
+}
+
+/// Each event that has a hook of ours, with the program that it runs.
+pub fn wired_hooks(settings: &ClientFile) -> Result<Vec<(String, PathBuf)>> {
+    settings.checked(hooks::wired(settings.text()))
+}
+
+pub fn disables_hooks(settings: &ClientFile) -> bool {
+    json::value(settings.text()).is_ok_and(|settings| settings["disableAllHooks"] == true)
+}
+
+/// Whether `setup` has wired a working hook to the event.
+pub fn has_hook(event: &str) -> bool {
+    let wired = claude_settings().and_then(|settings| wired_hooks(&settings)).unwrap_or_default();
+    wired.iter().any(|(wired, program)| wired == event && which::which(program).is_ok())
+}
+
+/// Whether `setup` has registered a working server with Claude Code.
+pub fn has_server() -> bool {
+    let file = Client::ClaudeCode.servers().ok().filter(|file| file.has_ours().unwrap_or(false));
+    let settings = file.and_then(|file| json::value(file.text()).ok()).unwrap_or_default();
+    settings["mcpServers"]["claude-mem"]["command"].as_str().is_some_and(|program| which::which(program).is_ok())
+}
+
+pub fn uses_plugin(settings: &ClientFile) -> bool {
+    let settings = json::value(settings.text()).unwrap_or_default();
+    settings["enabledPlugins"]["mem@claude-mem"] == true
+}
+
+fn is_our_program(program: &Path) -> bool {
+    program.file_stem().is_some_and(|name| name == "claude-mem")
+        || std::env::current_exe().is_ok_and(|own| own.file_name() == program.file_name())
+}
+
+/// The absolute path for clients to call. A link on the `PATH` is preferred, since it outlives an upgrade.
+fn own_program() -> Result<PathBuf> {
     let running = std::env::current_exe().and_then(dunce::canonicalize).context("cannot tell where this program is")?;
     let is_running =
         |found: &PathBuf| found.is_absolute() && dunce::canonicalize(found).is_ok_and(|real| real == running);

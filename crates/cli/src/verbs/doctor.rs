@@ -8,7 +8,7 @@ use crate::args::Common;
 use crate::context::Context;
 use crate::home::{self, Home};
 use crate::output::{self, BAD, CAUTION, GOOD};
-use crate::setup::ClaudeSettings;
+use crate::setup;
 use crate::{hook, trouble, worker};
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -120,9 +120,11 @@ fn recording(Context { engine, scope, .. }: &Context) -> Finding {
 }
 
 fn hooks() -> Finding {
-    let settings = ClaudeSettings::load()?;
-    let (wired, path) = (settings.wired()?, settings.path.display());
-    if wired.is_empty() {
+    let settings = setup::claude_settings()?;
+    let (wired, path) = (setup::wired_hooks(&settings)?, settings.path.display());
+    if wired.is_empty() && setup::uses_plugin(&settings) {
+        return Ok((Health::Ok, "the plugin supplies them".to_owned()));
+    } else if wired.is_empty() {
         let why = if home::has_claude_code() {
             format!("none of ours is in {path}")
         } else {
@@ -136,6 +138,9 @@ fn hooks() -> Finding {
     if let Some((_, program)) = wired.iter().find(|(_, program)| which::which(program).is_err()) {
         bail!("they run {}, which is gone; run `claude-mem setup`", program.display());
     }
-    ensure!(!settings.disables_hooks(), "{path} sets disableAllHooks; remove that");
-    Ok((Health::Ok, format!("all are in {path}")))
+    ensure!(!setup::disables_hooks(&settings), "{path} sets disableAllHooks; remove that");
+    Ok(match setup::has_server() {
+        true => (Health::Ok, format!("all are in {path}, and the MCP server is registered")),
+        false => (Health::Warning, format!("all are in {path}, but the MCP server is missing; run `claude-mem setup`")),
+    })
 }

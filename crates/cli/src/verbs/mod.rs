@@ -19,6 +19,7 @@ mod search;
 mod setup;
 mod show;
 mod stats;
+mod summarise;
 mod tag;
 mod tidy;
 mod uninstall;
@@ -28,14 +29,14 @@ use anyhow::Result;
 use clap::Subcommand;
 
 use crate::args::Common;
-use crate::{hook, worker};
+use crate::{hook, mcp, worker};
 
 #[derive(Subcommand)]
 pub enum Verb {
     /// Fetch the model, wire up Claude Code and import past conversations
     Setup(setup::Args),
-    /// Take our hooks out of Claude Code; the memories stay
-    Uninstall,
+    /// Take claude-mem out of Claude Code and other agents; the memories stay
+    Uninstall(uninstall::Args),
     /// Store a note
     Remember(remember::Args),
     /// Show what a prompt would be given
@@ -68,6 +69,9 @@ pub enum Verb {
     Tag(tag::Args),
     /// Erase trivial exchanges that have gone unused
     Tidy(tidy::Args),
+    /// Have a language model condense finished conversations
+    #[command(alias = "summarize")]
+    Summarise(summarise::Args),
     /// Read in JSON Lines or Claude Code transcripts
     Import(import::Args),
     /// Write out memories as JSON Lines
@@ -87,16 +91,25 @@ pub enum Verb {
     /// Check every part, and say how to mend what is broken
     Doctor,
     /// Handle one Claude Code event from stdin
-    Hook,
+    Hook(Caller),
+    /// Serve the memory tools over MCP, on stdin and stdout
+    Mcp(Caller),
     #[command(name = worker::VERB, hide = true)]
     Worker,
+}
+
+#[derive(clap::Args)]
+pub struct Caller {
+    /// The plugin is calling, and gives way to what `setup` has wired
+    #[arg(long, hide = true)]
+    plugin: bool,
 }
 
 impl Verb {
     pub fn run(self, common: Common) -> Result<()> {
         match self {
             Self::Setup(args) => setup::run(args, &common),
-            Self::Uninstall => uninstall::run(&common),
+            Self::Uninstall(args) => uninstall::run(args, &common),
             Self::Remember(args) => remember::run(args, &common),
             Self::Recall(args) => recall::run(args, &common),
             Self::Brief => recall::brief(&common),
@@ -123,8 +136,10 @@ impl Verb {
             Self::Stats => stats::run(&common),
             Self::Doctor => doctor::run(&common),
             Self::Worker => worker::run(),
-            Self::Hook => {
-                hook::run(Some(common));
+            Self::Summarise(args) => summarise::run(args, &common),
+            Self::Mcp(caller) => mcp::run(common, caller.plugin),
+            Self::Hook(caller) => {
+                hook::run(Some(common), caller.plugin);
                 Ok(())
             }
         }

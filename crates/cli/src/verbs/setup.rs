@@ -1,5 +1,6 @@
-use anyhow::{Result, bail};
 use std::path::PathBuf;
+
+use anyhow::{Result, bail};
 
 use claude_mem_embed::{Progress, Source};
 use claude_mem_engine::Target;
@@ -12,7 +13,7 @@ use crate::args::Common;
 use crate::context::Context;
 use crate::home::{self, HOME_VARIABLE, Home};
 use crate::output::{self, GOOD};
-use crate::setup::{ClaudeSettings, own_program};
+use crate::setup::{self, Client, ClientFile};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,6 +23,9 @@ pub struct Args {
     /// Leave past conversations out
     #[arg(long)]
     no_import: bool,
+    /// Register the MCP server with this agent, instead of wiring up Claude Code; may be repeated
+    #[arg(long = "client", value_name = "CLIENT", ignore_case = true, conflicts_with = "model_only")]
+    clients: Vec<Client>,
     /// Only fetch the model
     #[arg(long)]
     model_only: bool,
@@ -42,8 +46,18 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
     let (home, mut done, mut failures) = (Home::locate()?, Done::default(), Vec::new());
     let mut attempt = |step: Result<bool>| step.map_err(|error| failures.push(format!("{error:#}"))).unwrap_or(false);
     done.model = attempt(fetch_model(&home, args.model_from.clone()).map(|()| true));
-    if !args.model_only {
-        done.hooks = attempt(wire_hooks());
+    let has_claude_code = !args.model_only && (args.clients.is_empty() || args.clients.contains(&Client::ClaudeCode));
+    if has_claude_code && home::has_claude_code() {
+        done.hooks = attempt(wire_hooks(common).map(|()| true));
+        attempt(register(Client::ClaudeCode, common).map(|()| true));
+        attempt(setup::commands::install().map(|()| true));
+    } else if has_claude_code {
+        output::note("Claude Code was not found. Run `claude-mem setup` again once it is installed.");
+    }
+    for client in args.clients.iter().filter(|client| **client != Client::ClaudeCode) {
+        attempt(register(*client, common).map(|()| true));
+    }
+    if has_claude_code {
         attempt(prepare_store(&args, common).map(|added| done.imported = added).map(|()| true));
     }
     if !failures.is_empty() {
@@ -52,6 +66,7 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
     common.print(&done, || match (args.model_only, done.hooks) {
         (true, _) => "The model is ready.".to_owned(),
         (_, true) => "Ready. New Claude Code sessions are recorded and remembered.".to_owned(),
+        (_, false) if !has_claude_code => "Ready. Restart the agent to give it the memory tools.".to_owned(),
         (_, false) => "Ready for the command line. Try `claude-mem remember TEXT`.".to_owned(),
     })
 }
@@ -82,20 +97,32 @@ fn fetch_model(home: &Home, folder: Option<PathBuf>) -> Result<()> {
     Ok(())
 }
 
-fn wire_hooks() -> Result<bool> {
-    if !home::has_claude_code() {
-        output::note("Claude Code was not found. Run `claude-mem setup` again once it is installed.");
-        return Ok(false);
-    }
-    let settings = ClaudeSettings::load()?;
-    let has_changed = settings.wire(&own_program()?)?;
-    let backup = Some(settings.backup_path()).filter(|backup| has_changed && backup.exists());
-    let backup = backup.map(|backup| format!("; the file as it was is {}", backup.display())).unwrap_or_default();
-    step_done(format!("The hooks are in {}{backup}", settings.path.display()));
+fn wire_hooks(common: &Common) -> Result<()> {
+    let settings = setup::claude_settings()?;
+    wired("The hooks are", &settings, settings.wire(&Client::ClaudeCode.launch(common)?)?);
     if home::folder_in(HOME_VARIABLE).is_some() {
         output::note(format!("  Claude Code needs the same {HOME_VARIABLE} in its environment."));
     }
-    Ok(true)
+    Ok(())
+}
+
+fn register(client: Client, common: &Common) -> Result<()> {
+    let (file, mut scope) = (client.servers()?, common.clone());
+    if client == Client::ClaudeDesktop && scope.project.is_none() {
+        let project = Context::here(common)?.scope.project;
+        output::note(format!(
+            "Claude Desktop has no working folder, so it gets the project {project}. --project names another."
+        ));
+        scope.project = Some(project);
+    }
+    wired("The MCP server is", &file, file.wire(&client.launch(&scope)?)?);
+    Ok(())
+}
+
+fn wired(what: &str, file: &ClientFile, has_backup: bool) {
+    let backup =
+        if has_backup { format!("; the file as it was is {}", file.backup_path().display()) } else { String::new() };
+    step_done(format!("{what} in {}{backup}", file.path.display()));
 }
 
 /// Returns how many memories were imported.

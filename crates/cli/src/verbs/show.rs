@@ -42,6 +42,8 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
             ("created", Some(local_time(memory.created_at))),
             ("updated", (memory.updated_at != memory.created_at).then(|| local_time(memory.updated_at))),
             ("replaced by", memory.replaced_by.clone()),
+            ("would replace", memory.replaces.clone()),
+            ("cites", joined(&memory.cites)),
             ("disputed by", joined(&memory.disputed_by)),
         ];
         let history =

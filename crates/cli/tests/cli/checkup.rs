@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::world::{World, days_ago, stderr};
+use crate::world::{World, days_ago, soon, stderr};
 
 #[test]
 fn each_finding_goes_with_its_fix() {
@@ -68,10 +68,7 @@ fn tidy_erases_only_trivial_exchanges_that_went_unused() {
 
     world.text(&["config", "unset", "tidy.daily"]);
     world.chat("b").start("startup");
-    assert!((0..600).any(|_| {
-        std::thread::sleep(std::time::Duration::from_millis(50));
-        !world.data_holds("quokka")
-    }));
+    assert!(soon(|| !world.data_holds("quokka")));
     world.text(&["config", "set", "tidy.below_importance", "1"]);
     world.text(&["catch-up"]);
     assert_eq!(world.contents(&["list"]).len(), 3, "it ran twice in a day");

@@ -1,52 +1,9 @@
-//! The real Claude Code, from npm, against a scripted API in a network namespace of its own.
+//! The hooks, in the real Claude Code.
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::sync::LazyLock;
+use serde_json::json;
 
-use serde_json::{Value, json};
-
-use crate::world::{World, git, repository, stderr};
-
-const PACKAGE: &str = "@anthropic-ai/claude-code@2.1.358";
-
-static CLIENT: LazyLock<PathBuf> = LazyLock::new(|| {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(PACKAGE.replace('/', "-"));
-    let mut install = Command::new("npm");
-    let output =
-        install.args(["install", "--no-audit", "--no-fund", "--prefix"]).arg(&folder).arg(PACKAGE).output().unwrap();
-    assert!(output.status.success(), "{}", stderr(&output));
-    folder.join("node_modules/.bin/claude")
-});
-
-struct Run {
-    session: String,
-    /// The messages of each request that reached the API, as JSON.
-    requests: Vec<String>,
-}
-
-fn claude(world: &World, prompt: &str, script: Value, args: &[&str]) -> Run {
-    let mut harness = Command::new("python3");
-    harness.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/claude_harness.py"));
-    harness.arg("--claude").arg(&*CLIENT).arg("--home").arg(&world.home).arg("--project").arg(&world.folder);
-    harness.args(["--prompt", prompt, "--script", &world.write("script.json", script.to_string())]);
-    for (name, folder) in [("CLAUDE_MEM_HOME", world.data()), ("CLAUDE_MEM_MODELS", world.models.clone())] {
-        harness.args(["--env", &format!("{name}={}", folder.display())]);
-    }
-    let output = harness.args(["--", "--output-format", "json"]).args(args).output().unwrap();
-    assert!(output.status.success(), "{}{}", String::from_utf8_lossy(&output.stdout), stderr(&output));
-    let run: Value = serde_json::from_slice(&output.stdout).unwrap();
-    let result: Value = serde_json::from_str(run["stdout"].as_str().unwrap()).unwrap();
-    let requests = run["requests"].as_array().unwrap().iter().map(|request| request["body"]["messages"].to_string());
-    Run { session: result["session_id"].as_str().unwrap().to_owned(), requests: requests.collect() }
-}
-
-fn wired_world() -> World {
-    let world = World::new();
-    repository(&world.folder, Some("git@example.com:team/fetcher.git"));
-    world.text(&["setup", "--yes"]);
-    world
-}
+use crate::harness::{claude, wired_world};
+use crate::world::{git, repository};
 
 #[test]
 #[ignore = "needs Linux, npm and Python"]

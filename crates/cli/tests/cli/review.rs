@@ -122,10 +122,10 @@ fn review_takes_single_keys_at_a_terminal() {
 
     let world = World::without_model();
     world.import(["Third.", "Second.", "First."].map(|text| json!({"content": text, "status": "proposed"})));
-    let plain = world.command(&[]);
+
     let mut terminal = Command::new("script");
     terminal.args(["-qec", &format!("'{}' review", crate::world::BINARY), "/dev/null"]).current_dir(&world.folder);
-    terminal.envs(plain.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    world.lend_environment(&mut terminal);
     let mut child = terminal.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let (mut keyboard, screen) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()));
     let mut keys = "ars".bytes();

@@ -67,6 +67,11 @@ impl World {
         command
     }
 
+    /// For another program that will start ours.
+    pub fn lend_environment<'a>(&self, command: &'a mut Command) -> &'a mut Command {
+        command.envs(self.command(&[]).get_envs().filter_map(|(name, value)| Some((name, value?))))
+    }
+
     pub fn run(&self, args: &[&str]) -> Output {
         self.command(args).output().unwrap()
     }
@@ -124,6 +129,28 @@ impl World {
         }
     }
 
+    /// One call to a new MCP server. An error is the text that the model would read.
+    pub fn tool(&self, name: &str, arguments: Value) -> Result<Value, String> {
+        let result = self.mcp(&[], "tools/call", json!({"name": name, "arguments": arguments}));
+        let text = result["content"][0]["text"].as_str().unwrap();
+        if result["isError"] == true { Err(text.to_owned()) } else { Ok(serde_json::from_str(text).unwrap()) }
+    }
+
+    pub fn mcp(&self, args: &[&str], method: &str, params: Value) -> Value {
+        let mut server = self.command(&[&["mcp"], args].concat()).stdin(Stdio::piped()).spawn().unwrap();
+        let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
+        for message in [
+            json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello}),
+            json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
+            json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}),
+        ] {
+            writeln!(server.stdin.as_mut().unwrap(), "{message}").unwrap();
+        }
+        let output = server.wait_with_output().unwrap();
+        assert!(output.status.success(), "{}", stderr(&output));
+        serde_json::from_str::<Value>(str::from_utf8(&output.stdout).unwrap().lines().last().unwrap()).unwrap()["result"].clone()
+    }
+
     /// Returns the id.
     pub fn remember(&self, args: &[&str]) -> String {
         self.json(&[&["remember"], args].concat())["memory"]["id"].as_str().unwrap().to_owned()
@@ -161,6 +188,14 @@ impl World {
 
 pub fn days_ago(days: i64) -> Timestamp {
     Timestamp::now() - SignedDuration::from_hours(24 * days)
+}
+
+/// For what the background worker does.
+pub fn soon(holds: impl Fn() -> bool) -> bool {
+    (0..600).any(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        holds()
+    })
 }
 
 pub fn stderr(output: &Output) -> String {

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::own_words;
-use super::prompt::is_small_talk;
+use super::prompt::{is_small_talk, with_pastes_cut};
 use crate::text::cues::{has_any, is_question};
 use crate::text::words::content_words;
 
@@ -130,7 +130,20 @@ fn led(patterns: &[&str]) -> Vec<Regex> {
     patterns.iter().map(|pattern| whole(&format!("{LEAD}{pattern}"))).collect()
 }
 
+/// The name and the argument of one of our slash commands.
+pub fn own_command(prompt: &str) -> Option<(&str, &str)> {
+    let typed = prompt.trim().strip_prefix("/mem:")?;
+    Some(typed.split_once(char::is_whitespace).map_or((typed, ""), |(name, text)| (name, text.trim())))
+}
+
 pub fn in_prompt(prompt: &str) -> Option<Request> {
+    match own_command(prompt) {
+        Some(("remember", text)) if !text.is_empty() => {
+            return Some(Request::Remember(vec![with_pastes_cut(text, usize::MAX)]));
+        }
+        Some(("forget", subject)) if !subject.is_empty() => return Some(Request::Forget(subject.to_owned())),
+        _ => {}
+    }
     let sentences: Vec<String> = own_words::sentences(prompt).iter().map(|text| text.replace('’', "'")).collect();
     let triggered = || {
         let holds_trigger = |at: &usize| has_any(&sentences[*at], TRIGGERS);

@@ -37,6 +37,8 @@ impl Phrase {
 const TITLE: Phrase = Phrase("[Project memory: constraints and background]", "[项目记忆 - 用户此前定下的约束和背景]");
 const UNCONFIRMED: Phrase = Phrase("(unconfirmed) ", "（待确认）");
 const OUTDATED: Phrase = Phrase("(may be outdated)", "（此条可能过时，请确认）");
+const TOOLS: Phrase =
+    Phrase("(The claude-mem tools search and get find more.)", "（claude-mem 的 search、get 工具可查到更多。）");
 const LEFT_OUT: Phrase = Phrase(
     "({} more did not fit; `claude-mem list` shows them.)",
     "（另有 {} 条未能列出，可用 `claude-mem list` 查看。）",
@@ -80,24 +82,31 @@ impl Entry {
     }
 }
 
+pub struct Layout {
+    /// In tokens.
+    pub budget: usize,
+    pub zone: TimeZone,
+    /// Whether the model has our MCP tools, and should be reminded of them.
+    pub has_tools: bool,
+}
+
 /// A block that is being filled, and never grows past its budget.
-pub struct Draft<'a> {
+pub struct Draft {
     entries: Vec<Entry>,
-    budget: usize,
-    zone: &'a TimeZone,
+    layout: Layout,
     /// How many notes there are in all, if the block is to say how many it leaves out.
     wanted_notes: usize,
 }
 
-impl<'a> Draft<'a> {
-    pub fn new(budget: usize, zone: &'a TimeZone, wanted_notes: usize) -> Self {
-        Self { entries: Vec::new(), budget, zone, wanted_notes }
+impl Draft {
+    pub fn new(layout: Layout, wanted_notes: usize) -> Self {
+        Self { entries: Vec::new(), layout, wanted_notes }
     }
 
     /// Whether it fitted.
     pub fn add(&mut self, entry: Entry) -> bool {
         self.entries.push(entry);
-        let fits = tokens(&self.text()) <= self.budget;
+        let fits = tokens(&self.text()) <= self.layout.budget;
         if !fits {
             self.entries.pop();
         }
@@ -137,6 +146,7 @@ impl<'a> Draft<'a> {
             lines.extend(section.iter().map(|entry| self.line(entry, chinese)));
         }
         lines.extend((left_out > 0).then(|| LEFT_OUT.pick(chinese).replace("{}", &left_out.to_string())));
+        lines.extend(self.layout.has_tools.then(|| TOOLS.pick(chinese).to_owned()));
         lines.push("</claude-mem>".to_owned());
         lines.join("\n")
     }
@@ -147,7 +157,7 @@ impl<'a> Draft<'a> {
             line += UNCONFIRMED.pick(chinese);
         }
         if matches!(memory.kind, Kind::Exchange | Kind::Summary) {
-            line += &format!("{} ", self.zone.to_datetime(memory.created_at).date());
+            line += &format!("{} ", self.layout.zone.to_datetime(memory.created_at).date());
         }
         if let Some(speaker) = &memory.speaker {
             line += &format!("{}{}", clip(speaker, SPEAKER_WIDTH), Phrase(": ", "：").pick(chinese));
@@ -191,8 +201,7 @@ mod tests {
     use crate::memory::sample;
 
     fn block(memories: &[Memory]) -> String {
-        let zone = TimeZone::UTC;
-        let mut draft = Draft::new(500, &zone, 0);
+        let mut draft = Draft::new(Layout { budget: 500, zone: TimeZone::UTC, has_tools: false }, 0);
         for memory in memories {
             assert!(draft.add(Entry::of_note(memory, false)));
         }

@@ -2,9 +2,7 @@
 
 use std::collections::HashSet;
 
-use jiff::tz::TimeZone;
-
-use super::block::{Block, Draft, Entry, Section};
+use super::block::{Block, Draft, Entry, Layout, Section};
 use super::doubt::Doubt;
 use super::passage::Passage;
 use crate::capture::exchange;
@@ -36,12 +34,7 @@ pub struct Sources<'a> {
     pub in_context: &'a HashSet<String>,
 }
 
-pub fn compose<E>(
-    sources: &Sources,
-    doubt: &dyn Fn(&Memory) -> Result<Doubt, E>,
-    budget: usize,
-    zone: &TimeZone,
-) -> Result<Brief, E> {
+pub fn compose<E>(sources: &Sources, doubt: &dyn Fn(&Memory) -> Result<Doubt, E>, layout: Layout) -> Result<Brief, E> {
     let by_weight = |kind| {
         let mut notes: Vec<&Memory> = sources.notes.iter().filter(|note| note.kind == kind).collect();
         notes.sort_by(|left, right| {
@@ -52,7 +45,7 @@ pub fn compose<E>(
     let mut notes = [by_weight(Kind::Constraint), by_weight(Kind::Preference), current_progress(sources)].concat();
     notes.retain(|note| !sources.in_context.contains(&note.id));
 
-    let (mut draft, mut whole, mut misses) = (Draft::new(budget, zone, notes.len()), Vec::new(), 0);
+    let (mut draft, mut whole, mut misses) = (Draft::new(layout, notes.len()), Vec::new(), 0);
     let mut doubts = Vec::new();
     for memory in notes.iter().copied().chain(sources.last_exchange) {
         let doubt = doubt(memory)?;
@@ -117,7 +110,13 @@ mod tests {
 
     fn brief(notes: &[Memory], budget: usize) -> Block {
         let sources = Sources { notes, last_exchange: None, branch: Some("main"), in_context: &HashSet::new() };
-        compose(&sources, &|_| Ok::<_, ()>(Doubt::default()), budget, &TimeZone::UTC).unwrap().block
+        compose(
+            &sources,
+            &|_| Ok::<_, ()>(Doubt::default()),
+            Layout { budget, zone: jiff::tz::TimeZone::UTC, has_tools: true },
+        )
+        .unwrap()
+        .block
     }
 
     #[test]

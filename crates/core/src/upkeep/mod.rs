@@ -5,4 +5,5 @@ pub mod fitted;
 pub mod guard;
 pub mod progress;
 pub mod relation;
+pub mod summary;
 pub mod tags;

@@ -38,8 +38,8 @@ pub(super) struct Recorded {
 pub(super) enum Skip {
     Known,
     Paused,
-    /// It asks to forget something, and so names it.
-    Forgetting,
+    /// It asks to forget something, and so names it, or its answer only repeats memories.
+    AboutMemory,
 }
 
 impl Engine {
@@ -149,9 +149,9 @@ impl Engine {
         }
 
         let request = request::in_prompt(&turn.question);
-        if matches!(request, Some(Request::Forget(_))) {
+        if matches!(request, Some(Request::Forget(_))) || request::own_command(&turn.question).is_some() {
             self.store.close_turn(&turn.key)?;
-            return skipped(Skip::Forgetting);
+            return skipped(Skip::AboutMemory);
         }
 
         let conversation = session.or(turn.context.session.as_deref()).unwrap_or_default();

@@ -52,6 +52,10 @@ impl Engine {
             return Ok(memory);
         }
         self.compare_again(scope, &memory)?;
+        self.erase(|| {
+            let derived = self.with_derived(&self.store.view(scope)?, vec![self.find(scope, id)?])?.split_off(1);
+            self.condense_again(&derived).map(|()| derived)
+        })?;
         self.store.write(|| self.store.compact_words())?;
         self.store.scrub()?;
         self.get(scope, id)

@@ -1,13 +1,12 @@
 //! Gives memories their vectors. Text and words are stored at once, and vectors follow from a queue.
 
-use std::fs::File;
 use std::num::NonZero;
 
 use claude_mem_core::recall::passage::texts_to_embed;
 
 use super::Engine;
+use crate::Result;
 use crate::store::Unembedded;
-use crate::{Error, Result, platform};
 
 /// A batch is stored in one transaction, so an interruption loses no more.
 const BATCH: usize = 64;
@@ -20,7 +19,7 @@ pub(super) fn all_cores() -> usize {
 impl Engine {
     /// Empties the queue on every core. `progress` is told how many memories are done, and of how many.
     pub fn embed_waiting(&self, progress: &mut dyn FnMut(usize, usize)) -> Result<()> {
-        let _keeps_workers_away = self.claim_queue()?;
+        let _keeps_workers_away = self.try_lock(LOCK_FILE)?;
         self.drain_queue(all_cores(), progress)
     }
 
@@ -28,7 +27,7 @@ impl Engine {
     pub fn embed_politely(&self) -> Result<()> {
         // The queue is looked at again after the lock is released: whoever added to it meanwhile found the lock taken.
         while self.has_embedding_to_do()? {
-            let Some(_lock) = self.claim_queue()? else { break };
+            let Some(_lock) = self.try_lock(LOCK_FILE)? else { break };
             self.drain_queue(1, &mut |_, _| ())?;
         }
         Ok(())
@@ -36,7 +35,7 @@ impl Engine {
 
     /// Whether starting a process for [`Engine::embed_politely`] would achieve anything.
     pub fn needs_embedding_worker(&self) -> Result<bool> {
-        Ok(self.has_embedding_to_do()? && self.embedder.encoder().is_ok() && self.claim_queue()?.is_some())
+        Ok(self.has_embedding_to_do()? && self.embedder.encoder().is_ok() && self.try_lock(LOCK_FILE)?.is_some())
     }
 
     pub(super) fn has_comparable_vectors(&self) -> Result<bool> {
@@ -45,13 +44,6 @@ impl Engine {
 
     fn has_embedding_to_do(&self) -> Result<bool> {
         Ok(!self.store.unembedded(1)?.is_empty() || !self.has_comparable_vectors()?)
-    }
-
-    /// The system releases the lock however the process ends.
-    fn claim_queue(&self) -> Result<Option<File>> {
-        let path = self.folder.join(LOCK_FILE);
-        let file = platform::open_private_file(&path).map_err(Error::at(&path))?;
-        Ok(file.try_lock().is_ok().then_some(file))
     }
 
     fn drain_queue(&self, threads: usize, progress: &mut dyn FnMut(usize, usize)) -> Result<()> {

@@ -3,10 +3,12 @@
 use std::collections::{HashMap, HashSet};
 
 use claude_mem_core::capture::exchange::quotes;
-use claude_mem_core::memory::{Memory, Scope, Status};
+use claude_mem_core::memory::{Kind, Memory, Scope, Status};
 use claude_mem_core::recall::passage::index_terms;
 use claude_mem_core::recall::pool::Candidate;
 use claude_mem_core::text::words::{holds_all, single_terms, terms};
+
+use claude_mem_core::upkeep::summary::OF_DAY;
 
 use super::Engine;
 use crate::store::View;
@@ -26,7 +28,9 @@ impl Engine {
             let view = self.store.view(scope)?;
             let named: Vec<Candidate> = ids.iter().map(|id| self.find(scope, id)).collect::<Result<_>>()?;
             let copies: Vec<_> = named.iter().map(|stored| self.copies(&view, stored)).collect::<Result<_>>()?;
-            Ok([named, copies.concat()].concat())
+            let chosen = self.with_derived(&view, [named.clone(), copies.concat()].concat())?;
+            self.condense_again(chosen.iter().filter(|derived| named.iter().all(|named| named.key != derived.key)))?;
+            Ok(chosen)
         })?;
         Ok(erased.into_iter().map(|memory| memory.id).collect())
     }
@@ -40,6 +44,27 @@ impl Engine {
         found.extend(self.store.archived(view)?);
         found.retain(|stored| holds_all(&index_terms(&stored.memory), subject));
         Ok(found)
+    }
+
+    /// `sources`, then the summaries that were written from them, and the notes that the user has not made their own.
+    pub(super) fn with_derived(&self, view: &View, mut sources: Vec<Candidate>) -> Result<Vec<Candidate>> {
+        let (mut known, mut at): (HashSet<_>, _) = (sources.iter().map(|source| source.key).collect(), 0);
+        while let Some(source) = sources.get(at) {
+            let is_derived = |other: &Candidate| {
+                !(other.memory.kind.is_note() && other.memory.status == Status::Active) && known.insert(other.key)
+            };
+            sources.extend(self.store.citing(view, &source.memory.id)?.into_iter().filter(is_derived));
+            at += 1;
+        }
+        Ok(sources)
+    }
+
+    /// For summaries that go only because one of their sources does.
+    pub(super) fn condense_again<'a>(&self, summaries: impl IntoIterator<Item = &'a Candidate>) -> Result<()> {
+        let summaries = summaries
+            .into_iter()
+            .filter(|summary| summary.memory.kind == Kind::Summary && summary.memory.source != OF_DAY);
+        summaries.flat_map(|summary| &summary.memory.cites).try_for_each(|cited| self.store.unmark_condensed(cited))
     }
 
     /// `choose` runs under the lock.

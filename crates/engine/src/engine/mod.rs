@@ -1,5 +1,6 @@
 //! The only code that puts steps in sequence. Front ends translate their input and call an [`Engine`].
 
+mod assistant;
 mod capture;
 mod checkup;
 mod doubts;
@@ -16,34 +17,41 @@ mod recall;
 mod related;
 mod requests;
 mod review;
+mod search;
 mod sessions;
 mod spotting;
+mod summaries;
 mod tags;
 mod tidy;
 mod tools;
 mod withdrawal;
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use claude_mem_core::capture::redact::Redactor;
 use claude_mem_core::memory::{Memory, Scope, Status};
+use claude_mem_core::recall::block::Layout;
 use claude_mem_core::recall::pool::Candidate;
-use claude_mem_core::settings::Settings;
+use claude_mem_core::settings::{Budget, Settings};
+use jiff::tz::TimeZone;
 use jiff::{Timestamp, Unit};
 
 use crate::store::{Filter, Store, View};
-use crate::{Error, Result};
+use crate::{Error, Result, platform};
+pub use assistant::Told;
 pub use edits::Change;
 pub use embedder::Embedder;
 pub use explain::{Explained, Explanation, Standing};
 pub use health::Stats;
 pub use import::{ImportEvent, ImportReport, Target};
 pub use notes::{Note, Outcome, Remembered};
-pub use recall::Found;
 pub use requests::Handled;
 pub use review::Finding;
+pub use search::Found;
 pub use sessions::{Beginning, Session};
+pub use summaries::{Estimate, Summarised};
 pub use tags::Tag;
 pub use tools::ToolCall;
 pub use withdrawal::Withdrawal;
@@ -57,13 +65,22 @@ pub struct Options {
     pub patience: Duration,
     /// The checkout that the caller works in. Without one, no note is checked against its files.
     pub repository: Option<PathBuf>,
+    /// Whether the model that reads the blocks has our MCP tools.
+    pub has_tools: bool,
 }
 
 impl Options {
     /// With the usual place for models, and the patience of someone at a terminal.
     pub fn new(folder: PathBuf, settings: Settings) -> Self {
         let models = claude_mem_embed::default_folder().unwrap_or_else(|| folder.join("models"));
-        Self { folder, embedder: Embedder::new(models), settings, patience: Duration::from_secs(30), repository: None }
+        Self {
+            folder,
+            embedder: Embedder::new(models),
+            settings,
+            patience: Duration::from_secs(30),
+            repository: None,
+            has_tools: false,
+        }
     }
 }
 
@@ -74,6 +91,7 @@ pub struct Engine {
     redactor: Redactor,
     embedder: Embedder,
     repository: Option<PathBuf>,
+    has_tools: bool,
 }
 
 /// To the microsecond, as the store keeps times.
@@ -91,6 +109,7 @@ impl Engine {
             settings: options.settings,
             embedder: options.embedder,
             repository: options.repository,
+            has_tools: options.has_tools,
         })
     }
 
@@ -127,6 +146,17 @@ impl Engine {
             true => self.store.view_of_all(scope.user.as_deref(), scope.role.as_deref()),
             false => self.store.view(scope),
         }
+    }
+
+    fn layout(&self, budget: Budget) -> Layout {
+        Layout { budget: budget.get(), zone: TimeZone::system(), has_tools: self.has_tools }
+    }
+
+    /// `None` if another process has it. The system releases it however this one ends.
+    fn try_lock(&self, name: &str) -> Result<Option<File>> {
+        let path = self.folder.join(name);
+        let file = platform::open_private_file(&path).map_err(Error::at(&path))?;
+        Ok(file.try_lock().is_ok().then_some(file))
     }
 
     /// Whether Claude may be told of it.

@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, RandomState};
 use claude_mem_core::capture::classify::{importance_of_kind, kind_of_note};
 use claude_mem_core::capture::redact::Redacted;
 use claude_mem_core::id;
-use claude_mem_core::memory::{Confidence, Kind, Memory, Scope, Status, has_same_reach, normalise_tags};
+use claude_mem_core::memory::{BY_MODEL, Confidence, Kind, Memory, Scope, Status, has_same_reach, normalise_tags};
 use claude_mem_core::recall::pool::{Candidate, Key};
 use claude_mem_core::text::measure::is_chinese;
 use claude_mem_core::text::words::{essential_terms, wording};
@@ -60,29 +60,21 @@ pub struct Remembered {
     pub clashes: Vec<Memory>,
 }
 
+/// What a new note does to those that exist.
+struct Bearing {
+    restated: Option<Candidate>,
+    outdated: Vec<Candidate>,
+    clashing: Vec<Candidate>,
+}
+
 impl Engine {
     pub fn remember(&self, scope: &Scope, note: Note) -> Result<Remembered> {
         let source = if note.conversation.is_some() { "user:chat" } else { "user:remember" };
-        let memory = self.drafted(scope, &note, source, Status::Active)?;
+        let memory = self.redacted(drafted(scope, &note, source, Status::Active)?)?;
         self.keep(scope, &note, &self.with_vector(&memory)?, &memory)
     }
 
-    pub(super) fn drafted(&self, scope: &Scope, note: &Note, source: &str, status: Status) -> Result<Redacted<Memory>> {
-        let (now, text) = (now(), checked(&note.text)?);
-        let has_guards = !(note.guard_paths.is_empty() && note.guard_commands.is_empty());
-        let kind = note.kind.unwrap_or_else(|| if has_guards { Kind::Constraint } else { kind_of_note(&text) });
-        let id = id::derive(&[&now.to_string(), &RandomState::new().hash_one(&text).to_string()]);
-        let mut memory = scope.memory(id, kind, text, source, now);
-        memory.project.take_if(|_| note.is_global);
-        memory.status = status;
-        memory.importance = importance_of_kind(kind);
-        memory.confidence = if note.is_unsure { Confidence::Low } else { Confidence::High };
-        memory.tags = normalise_tags(&note.tags);
-        memory.topic = note.topic.as_deref().and_then(topic_of);
-        memory.branch = note.branch.clone().filter(|_| kind == Kind::Progress && !note.is_global);
-        memory.conversation.clone_from(&note.conversation);
-        (memory.guard_paths, memory.guard_commands) = (patterns(&note.guard_paths), patterns(&note.guard_commands));
-        check_guards(&memory)?;
+    pub(super) fn redacted(&self, memory: Memory) -> Result<Redacted<Memory>> {
         self.redactor.memory(memory).ok_or(Error::HoldsSecret)
     }
 
@@ -96,34 +88,11 @@ impl Engine {
     ) -> Result<Remembered> {
         // Comparing takes time, so it comes before the lock.
         let related = self.related_to(scope, embedded)?;
-        let is_proposal = memory.status == Status::Proposed;
         let remembered = self.store.write(|| {
             let view = self.store.view(scope)?;
-            let those = |wanted| {
-                self.load(&view, related.iter().filter(|(_, found)| *found == wanted).map(|(key, _)| *key).collect())
-            };
-            let (mut outdated, mut clashing) = (those(Relation::LaterProgress)?, those(Relation::Clash)?);
-            let (mut restated, alike) = (those(Relation::Same)?, those(Relation::Alike)?);
-            if is_proposal {
-                // Across languages no word can be compared, and the vectors alone miss a changed detail.
-                restated.extend(
-                    alike.into_iter().filter(|old| is_chinese(&old.memory.content) == is_chinese(&memory.content)),
-                );
-                clashing.extend(outdated.extract_if(.., |old| old.memory.status == Status::Active));
-            } else {
-                outdated.extend(alike.into_iter().filter(|old| old.memory.status == Status::Proposed));
-                outdated.extend(self.notes_of_same_topic(&view, memory)?);
-                outdated.extend(note.replaces.as_ref().map(|id| self.find(scope, id)).transpose()?);
-                restated.retain(|old| note.replaces.as_ref() != Some(&old.memory.id));
-            }
-
-            let (memory, outcome) = match self.same_statement(&view, memory)?.or(restated.into_iter().next()) {
-                Some(earlier) => {
-                    clashing.clear();
-                    memory.conversation.iter().try_for_each(|said_in| self.store.add_mention(earlier.key, said_in))?;
-                    let kind = note.kind.filter(|_| !is_proposal);
-                    (self.revise(&view, earlier.key, |earlier| reinforce(earlier, memory, kind))?, Outcome::Reinforced)
-                }
+            let Bearing { restated, outdated, mut clashing } = self.bearing(scope, &view, note, memory, &related)?;
+            let (memory, outcome) = match restated {
+                Some(earlier) => (self.restate(&view, earlier, memory, note.kind)?, Outcome::Reinforced),
                 None => {
                     self.store.insert(memory, now())?.ok_or(Error::Busy)?;
                     (self.find(scope, &memory.id)?.memory, Outcome::Added)
@@ -131,7 +100,7 @@ impl Engine {
             };
             let outdated: BTreeSet<Key> =
                 outdated.iter().filter(|old| old.memory.id != memory.id).map(|old| old.key).collect();
-            clashing.retain(|old| !outdated.contains(&old.key));
+            clashing.retain(|old| !outdated.contains(&old.key) && old.memory.id != memory.id);
             let retire = |key: &Key| self.retire(&view, *key, Some(&memory.id));
             let replaced: Vec<Memory> = outdated.iter().map(retire).collect::<Result<_>>()?;
             let outcome = if replaced.is_empty() { outcome } else { Outcome::Replaced };
@@ -141,8 +110,68 @@ impl Engine {
         Ok(remembered)
     }
 
+    fn bearing(
+        &self,
+        scope: &Scope,
+        view: &View,
+        note: &Note,
+        memory: &Memory,
+        related: &[(Key, Relation)],
+    ) -> Result<Bearing> {
+        let those = |wanted| {
+            self.load(view, related.iter().filter(|(_, found)| *found == wanted).map(|(key, _)| *key).collect())
+        };
+        let (mut outdated, mut clashing, alike) =
+            (those(Relation::LaterProgress)?, those(Relation::Clash)?, those(Relation::Alike)?);
+        let mut restated = [Vec::from_iter(self.same_statement(view, memory)?), those(Relation::Same)?].concat();
+        let named = note.replaces.as_ref().map(|id| self.find(scope, id)).transpose()?;
+        let is_named = |old: &Candidate| note.replaces.as_ref() == Some(&old.memory.id);
+        // A note from a summary of last month must not cast doubt on last week's.
+        [&mut outdated, &mut clashing]
+            .into_iter()
+            .for_each(|notes| notes.retain(|old| old.memory.created_at <= memory.created_at));
+
+        if memory.status == Status::Proposed {
+            // Across languages no word can be compared, and the vectors alone miss a changed detail.
+            restated.extend(
+                alike
+                    .into_iter()
+                    .filter(|old| named.is_none() && is_chinese(&old.memory.content) == is_chinese(&memory.content)),
+            );
+            restated.retain(|old| !is_named(old));
+            clashing.extend(outdated.extract_if(.., |old| old.memory.status == Status::Active));
+            clashing.retain(|old| restated.is_empty() && !is_named(old));
+            clashing.splice(..0, named);
+        } else {
+            outdated.extend(alike.into_iter().filter(|old| old.memory.status == Status::Proposed));
+            outdated.extend(self.notes_of_same_topic(view, memory)?.into_iter().chain(named));
+            restated.retain(|old| !is_named(old) || wording(&old.memory.content) == wording(&memory.content));
+            clashing.retain(|_| restated.is_empty());
+        }
+        Ok(Bearing { restated: restated.into_iter().next(), outdated, clashing })
+    }
+
+    fn restate(&self, view: &View, earlier: Candidate, again: &Memory, kind: Option<Kind>) -> Result<Memory> {
+        again.conversation.iter().try_for_each(|said_in| self.store.add_mention(earlier.key, said_in))?;
+        match (again.status, earlier.memory.status) {
+            (Status::Active, _) => self.revise(view, earlier.key, |earlier| reinforce(earlier, again, kind)),
+            _ if !again.source.starts_with(BY_MODEL) => {
+                self.revise(view, earlier.key, |earlier| reinforce(earlier, again, None))
+            }
+            // A model that repeats a note confirms nothing.
+            (_, Status::Active) => Ok(earlier.memory),
+            _ if again.replaces.is_none() => Ok(earlier.memory),
+            _ => self.rewrite(view, earlier.key, |earlier| {
+                (earlier.kind, earlier.replaces) = (again.kind, again.replaces.clone());
+                (earlier.guard_paths, earlier.guard_commands) =
+                    (again.guard_paths.clone(), again.guard_commands.clone());
+            }),
+        }
+    }
+
     pub(super) fn dispute(&self, view: &View, older: &[Candidate], newer: &str) -> Result<Vec<Memory>> {
         let mark = |old: &mut Memory| {
+            old.disputed_by.retain(|known| known != newer);
             old.disputed_by.insert(0, newer.to_owned());
             old.disputed_by.truncate(MAX_CLASHES);
         };
@@ -173,6 +202,26 @@ impl Engine {
         });
         Ok(notes)
     }
+}
+
+pub(super) fn drafted(scope: &Scope, note: &Note, source: &str, status: Status) -> Result<Memory> {
+    let (now, text) = (now(), checked(&note.text)?);
+    let has_guards = !(note.guard_paths.is_empty() && note.guard_commands.is_empty());
+    let kind = note.kind.unwrap_or_else(|| if has_guards { Kind::Constraint } else { kind_of_note(&text) });
+    let id = id::derive(&[&now.to_string(), &RandomState::new().hash_one(&text).to_string()]);
+    let mut memory = scope.memory(id, kind, text, source, now);
+    memory.project.take_if(|_| note.is_global);
+    memory.status = status;
+    memory.importance = importance_of_kind(kind);
+    memory.confidence = if note.is_unsure { Confidence::Low } else { Confidence::High };
+    memory.tags = normalise_tags(&note.tags);
+    memory.topic = note.topic.as_deref().and_then(topic_of);
+    memory.branch = note.branch.clone().filter(|_| kind == Kind::Progress && !note.is_global);
+    memory.replaces = note.replaces.clone().filter(|_| status == Status::Proposed);
+    memory.conversation.clone_from(&note.conversation);
+    (memory.guard_paths, memory.guard_commands) = (patterns(&note.guard_paths), patterns(&note.guard_commands));
+    check_guards(&memory)?;
+    Ok(memory)
 }
 
 pub(super) fn checked(text: &str) -> Result<String> {
@@ -211,7 +260,7 @@ pub(super) fn topic_of(text: &str) -> Option<String> {
 
 fn reinforce(earlier: &mut Memory, restated: &Memory, kind: Option<Kind>) {
     if restated.status == Status::Active {
-        earlier.status = Status::Active;
+        (earlier.status, earlier.replaces) = (Status::Active, None);
     }
     earlier.guard_paths = patterns(&[&earlier.guard_paths[..], &restated.guard_paths].concat());
     earlier.guard_commands = patterns(&[&earlier.guard_commands[..], &restated.guard_commands].concat());

@@ -15,8 +15,6 @@ use claude_mem_core::recall::query::{Query, essence};
 use claude_mem_core::recall::rank::{self, Meaning, Ranked, Ranker};
 use claude_mem_core::sketch;
 use jiff::ZonedDateTime;
-use jiff::tz::TimeZone;
-use serde::Serialize;
 
 use super::Engine;
 use super::doubts::BLOCK_PATIENCE;
@@ -31,20 +29,6 @@ const SAMPLE: usize = 192;
 const WITH_NEIGHBOURS: usize = 16;
 const NEIGHBOUR_REACH: i64 = 2;
 
-/// A result of a search.
-#[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
-pub struct Found {
-    /// What was found.
-    #[serde(flatten)]
-    pub memory: Memory,
-    /// Higher is better. Only the scores of one search can be compared.
-    pub score: f32,
-    /// The part of it that answers the query.
-    #[serde(skip)]
-    pub excerpt: String,
-}
-
 /// One recall, with the reasons for its result. `ranked`, `judgements` and `verdicts` run parallel.
 pub(super) struct Trace<'a> {
     pub query: &'a Query,
@@ -56,19 +40,6 @@ pub(super) struct Trace<'a> {
 }
 
 impl Engine {
-    /// Ranked, not gated.
-    pub fn search(&self, scope: &Scope, text: &str, limit: usize) -> Result<Vec<Found>> {
-        let now = ZonedDateTime::now();
-        let (query, pool) = self.gather(scope, essence(text), limit, &now)?;
-        let ranker = Ranker::of(&query, &pool);
-        let found = |ranked: &Ranked| Found {
-            memory: ranked.candidate.memory.clone(),
-            score: ranked.score.total,
-            excerpt: ranker.excerpt(ranked.candidate).map(|passage| passage.text()).unwrap_or_default(),
-        };
-        Ok(self.order(&ranker, &pool, &now).iter().take(limit).map(found).collect())
-    }
-
     /// What `prompt` would be given at the start of a conversation.
     pub fn recall(&self, scope: &Scope, prompt: &str) -> Result<Block> {
         let block = self.trace(scope, prompt, None, |trace| Ok(trace.block))?;
@@ -105,12 +76,7 @@ impl Engine {
             branch,
             in_context: &in_context,
         };
-        brief::compose(
-            &sources,
-            &self.doubter(&view, BLOCK_PATIENCE),
-            self.settings.brief.tokens.get(),
-            &TimeZone::system(),
-        )
+        brief::compose(&sources, &self.doubter(&view, BLOCK_PATIENCE), self.layout(self.settings.brief.tokens))
     }
 
     pub(super) fn trace<T>(
@@ -136,18 +102,24 @@ impl Engine {
         let view = self.store.view(scope)?;
         let packer = Packer { ranker: &ranker, context: &context, doubt: &self.doubter(&view, BLOCK_PATIENCE) };
         let (block, verdicts) =
-            packer.pack(&ranked, &judgements, Draft::new(self.settings.recall.tokens.get(), now.time_zone(), 0))?;
+            packer.pack(&ranked, &judgements, Draft::new(self.layout(self.settings.recall.tokens), 0))?;
         finish(Trace { query: &query, pool: &pool, ranked: &ranked, judgements, verdicts, block })
     }
 
-    fn order<'a>(&self, ranker: &Ranker, pool: &'a Pool, now: &ZonedDateTime) -> Vec<Ranked<'a>> {
+    pub(super) fn order<'a>(&self, ranker: &Ranker, pool: &'a Pool, now: &ZonedDateTime) -> Vec<Ranked<'a>> {
         let mut ranked = ranker.rank(&pool.candidates, &self.settings.aging, now.timestamp());
         duplicate::demote(&mut ranked);
         ranked
     }
 
     /// `at_least` raises the number of candidates from each side.
-    fn gather(&self, scope: &Scope, text: String, at_least: usize, now: &ZonedDateTime) -> Result<(Query, Pool)> {
+    pub(super) fn gather(
+        &self,
+        scope: &Scope,
+        text: String,
+        at_least: usize,
+        now: &ZonedDateTime,
+    ) -> Result<(Query, Pool)> {
         self.store.read(|| {
             let view = self.store.view(scope)?;
             let has_work = view.size() > 0 && !text.trim().is_empty();
@@ -213,7 +185,12 @@ impl Engine {
         self.add_candidates(view, keys, &mut pool.candidates)
     }
 
-    fn add_candidates(&self, view: &View, mut keys: Vec<Key>, candidates: &mut Vec<Candidate>) -> Result<()> {
+    pub(super) fn add_candidates(
+        &self,
+        view: &View,
+        mut keys: Vec<Key>,
+        candidates: &mut Vec<Candidate>,
+    ) -> Result<()> {
         let mut known: HashSet<Key> = candidates.iter().map(|candidate| candidate.key).collect();
         keys.retain(|key| known.insert(*key));
         keys.sort_unstable();

@@ -70,11 +70,16 @@ impl Engine {
     pub fn accept(&self, scope: &Scope, id: &str) -> Result<Memory> {
         self.store.write(|| {
             let view = self.store.view(scope)?;
+            let replaces = self.find(scope, id)?.memory.replaces;
             let memory = self.confirm(scope, &view, id)?;
             let mut outdated = self.store.disputed_notes(&view)?;
             outdated.retain(|old| old.memory.kind == Kind::Progress && old.memory.disputed_by.contains(&memory.id));
             outdated.extend(self.notes_of_same_topic(&view, &memory)?);
-            for old in outdated.iter().filter(|old| old.memory.id != id && old.memory.status == Status::Active) {
+            outdated.extend(replaces.as_ref().map(|old| self.store.find(&view, old)).transpose()?.flatten());
+            for old in outdated.iter().filter(|old| {
+                old.memory.id != id
+                    && (old.memory.status == Status::Active || replaces.as_ref() == Some(&old.memory.id))
+            }) {
                 self.retire(&view, old.key, Some(&memory.id))?;
             }
             Ok(memory)
@@ -133,6 +138,8 @@ impl Engine {
         if self.doubter(view, super::doubts::BLOCK_PATIENCE)(&note.memory)?.missing_file.is_some() {
             self.store.dismiss(note.key, Dismissal::MissingFile)?;
         }
-        self.revise(view, note.key, |memory| (memory.status, memory.confidence) = (Status::Active, Confidence::High))
+        self.revise(view, note.key, |memory| {
+            (memory.status, memory.confidence, memory.replaces) = (Status::Active, Confidence::High, None)
+        })
     }
 }

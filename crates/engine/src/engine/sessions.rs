@@ -24,7 +24,7 @@ const MAX_URGENT_PASSAGES: usize = 6;
 /// Claude Code deletes transcripts after 30 days unless told otherwise.
 const SESSION_LIFE: SignedDuration = SignedDuration::from_hours(24 * 45);
 /// A transcript that changed more recently may be in the middle of a turn.
-const ABANDONED_AFTER: SignedDuration = SignedDuration::from_mins(30);
+pub(super) const ABANDONED_AFTER: SignedDuration = SignedDuration::from_mins(30);
 
 #[derive(Debug, Clone)]
 pub struct Session {
@@ -107,6 +107,11 @@ impl Engine {
     /// The newest first.
     pub fn log(&self, scope: &Scope, conversation: Option<&str>, limit: usize) -> Result<Vec<LogEntry>> {
         self.store.log(scope, conversation, limit)
+    }
+
+    /// Its conversation may now be summarised.
+    pub fn end(&self, session: &Session) -> Result<()> {
+        self.store.write(|| self.store.end_session(&session.id))
     }
 
     /// The sessions that ended without a last capture, because the client crashed or the store was locked.

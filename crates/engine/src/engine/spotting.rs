@@ -3,14 +3,15 @@
 
 use claude_mem_core::capture::redact::HIDDEN;
 use claude_mem_core::capture::{exchange, own_words, question, spot};
-use claude_mem_core::memory::{Confidence, Kind, Status};
+use claude_mem_core::memory::{Confidence, Kind, Memory, Scope, Status};
 use claude_mem_core::recall::pool::Candidate;
 use claude_mem_core::text::words::{single_terms, wording};
 use claude_mem_core::upkeep::fitted::NoteModels;
 use claude_mem_core::upkeep::relation::{self, Relation};
 use claude_mem_core::vector::dot;
 
-use super::{Engine, Note, Session};
+use super::notes::drafted;
+use super::{Engine, Note, Remembered, Session};
 use crate::Result;
 
 /// These keep a Stop hook inside its deadline, however much it has to catch up on.
@@ -69,17 +70,32 @@ impl Engine {
             conversation: Some(session.id.clone()),
             ..Note::default()
         };
-        let memory = self.drafted(&session.scope, &note, "inferred:spotting", Status::Proposed)?;
+        let kept = self.keep_unless_rejected(
+            &session.scope,
+            &note,
+            drafted(&session.scope, &note, "inferred:spotting", Status::Proposed)?,
+        )?;
+        Ok(kept.map(|kept| kept.memory.id))
+    }
+
+    pub(super) fn keep_unless_rejected(
+        &self,
+        scope: &Scope,
+        note: &Note,
+        memory: Memory,
+    ) -> Result<Option<Remembered>> {
+        let memory = self.redacted(memory)?;
         let embedded = self.with_vector(&memory)?;
-        if self.was_rejected(session, &embedded)? {
-            return Ok(None);
+        if self.was_rejected(scope, &embedded)? {
+            Ok(None)
+        } else {
+            self.keep(scope, note, &embedded, &memory).map(Some)
         }
-        Ok(Some(self.keep(&session.scope, &note, &embedded, &memory)?.memory.id))
     }
 
     /// A note that was replaced may well come back: teams change their minds twice.
-    fn was_rejected(&self, session: &Session, note: &Candidate) -> Result<bool> {
-        let mut rejected = self.store.notes(&self.store.view(&session.scope)?, &[Status::Archived])?;
+    fn was_rejected(&self, scope: &Scope, note: &Candidate) -> Result<bool> {
+        let mut rejected = self.store.notes(&self.store.view(scope)?, &[Status::Archived])?;
         rejected.retain(|old| old.memory.replaced_by.is_none());
         let (words, said) = (single_terms(&note.memory.content), wording(&note.memory.content));
         if rejected.iter().any(|old| wording(&old.memory.content) == said) {

@@ -1,4 +1,6 @@
-//! Erases what has run out: trivial exchanges that nobody used, and withdrawn memories whose day has passed.
+//! Erases what has run out: exchanges that nobody used or that a summary replaces, and withdrawn memories whose day has passed.
+
+use std::collections::HashSet;
 
 use claude_mem_core::memory::{Memory, Scope};
 use claude_mem_core::recall::pool::Candidate;
@@ -22,7 +24,9 @@ impl Engine {
 
     /// Whether [`Engine::tidy_if_due`] has anything to look at.
     pub fn is_tidying_due(&self) -> Result<bool> {
-        Ok(self.has_expired()? || self.settings.tidy.daily && self.store.is_due(CHORE, now())?)
+        Ok(self.has_expired()?
+            || self.is_summarising_due()?
+            || self.settings.tidy.daily && self.store.is_due(CHORE, now())?)
     }
 
     pub fn tidy_if_due(&self) -> Result<()> {
@@ -41,7 +45,11 @@ impl Engine {
         let since = now() - SignedDuration::from_hours(24 * i64::from(policy.unused_days));
         let (mut unused, withdrawn) =
             (self.store.unused_exchanges(view, policy.below_importance.0, since)?, self.store.withdrawn()?);
-        unused.retain(|unused| !withdrawn.iter().any(|withdrawn| withdrawn.key == unused.key));
+        let past_term = self.past_short_term(view)?;
+        let taken: HashSet<_> =
+            withdrawn.iter().map(|withdrawn| withdrawn.key).chain(past_term.iter().map(|old| old.key)).collect();
+        unused.retain(|unused| !taken.contains(&unused.key));
+        unused.extend(past_term);
         Ok(unused)
     }
 }

@@ -7,7 +7,6 @@ use claude_mem_core::memory::{Memory, Scope, Status};
 use claude_mem_core::recall::block::{Block, Draft, Entry};
 use claude_mem_core::recall::pack::MAX_MEMORIES;
 use claude_mem_core::upkeep::{files, guard};
-use jiff::tz::TimeZone;
 
 use super::doubts::BLOCK_PATIENCE;
 use super::{Engine, Session};
@@ -69,8 +68,8 @@ impl Engine {
             (note.memory.status != Status::Active, note.memory.kind, std::cmp::Reverse(note.memory.updated_at))
         });
 
-        let (zone, doubt) = (TimeZone::system(), self.doubter(&view, BLOCK_PATIENCE));
-        let (mut draft, mut tried) = (Draft::new(self.settings.recall.tokens.get(), &zone, 0), HashSet::new());
+        let doubt = self.doubter(&view, BLOCK_PATIENCE);
+        let (mut draft, mut tried) = (Draft::new(self.layout(self.settings.recall.tokens), 0), HashSet::new());
         for note in notes.iter().take(MAX_MEMORIES) {
             let newer = doubt(&note.memory)?.newer;
             for shown in

@@ -1,7 +1,9 @@
 //! Forgetting that was asked for in a prompt. Words can be misread, so it takes effect at once but erases a day later.
 
+use std::collections::HashSet;
+
 use claude_mem_core::memory::{Kind, Memory, Scope, Status};
-use claude_mem_core::recall::pool::Candidate;
+use claude_mem_core::recall::pool::{Candidate, Key};
 use jiff::SignedDuration;
 
 use super::{Engine, now};
@@ -33,20 +35,35 @@ impl Withdrawn {
 
 impl Engine {
     pub(super) fn withdraw(&self, scope: &Scope, subject: &str) -> Result<Withdrawal> {
-        let (mut memories, mut awaiting_confirmation) = (Vec::new(), 0);
+        let (memories, awaiting_confirmation) = self.take_out(scope, false, |view| self.holding(view, subject))?;
+        let mut similar = self.trace(scope, subject, None, |trace| Ok(trace.block.memories)).unwrap_or_default();
+        similar.truncate(MAX_SIMILAR);
+        Ok(Withdrawal { subject: subject.to_owned(), memories, awaiting_confirmation, similar })
+    }
+
+    /// With what a model wrote from them. Returns them all, and how many wait for the user's word.
+    pub(super) fn take_out(
+        &self,
+        scope: &Scope,
+        always_ask: bool,
+        choose: impl FnOnce(&View) -> Result<Vec<Candidate>>,
+    ) -> Result<(Vec<Memory>, usize)> {
         self.store.write(|| {
-            let (view, at, earlier) = (self.store.view(scope)?, now(), self.store.withdrawn()?);
-            let mut matches = self.holding(&view, subject)?;
-            matches.retain(|stored| !earlier.iter().any(|withdrawn| withdrawn.key == stored.key));
+            let (view, at) = (self.store.view(scope)?, now());
+            let mut known: HashSet<Key> = self.store.withdrawn()?.iter().map(|withdrawn| withdrawn.key).collect();
+            let mut matches = self.with_derived(&view, choose(&view)?)?;
+            matches.retain(|stored| known.insert(stored.key));
             if matches.len() > MAX_MATCHES {
                 return Err(Error::Invalid(format!(
                     "over {MAX_MATCHES} memories match; use `claude-mem forget --about`"
                 )));
             }
+            let (mut memories, mut awaiting) = (Vec::new(), 0);
             for Candidate { key, memory, .. } in &matches {
-                let needs_confirmation =
-                    matches.len() > MAX_UNCONFIRMED || matches!(memory.kind, Kind::Constraint | Kind::Preference);
-                awaiting_confirmation += usize::from(needs_confirmation);
+                let needs_confirmation = always_ask
+                    || matches.len() > MAX_UNCONFIRMED
+                    || matches!(memory.kind, Kind::Constraint | Kind::Preference);
+                awaiting += usize::from(needs_confirmation);
                 self.store.add_withdrawn(Withdrawn {
                     key: *key,
                     at,
@@ -55,11 +72,8 @@ impl Engine {
                 })?;
                 memories.push(self.rewrite(&view, *key, |memory| memory.status = Status::Archived)?);
             }
-            Ok(())
-        })?;
-        let mut similar = self.trace(scope, subject, None, |trace| Ok(trace.block.memories)).unwrap_or_default();
-        similar.truncate(MAX_SIMILAR);
-        Ok(Withdrawal { subject: subject.to_owned(), memories, awaiting_confirmation, similar })
+            Ok((memories, awaiting))
+        })
     }
 
     /// Brings back `ids` or, if there are none, what the scope's latest request took.

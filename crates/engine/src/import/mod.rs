@@ -1,7 +1,7 @@
 //! The formats that can be imported, and how to find and open their files. The engine drives the import.
 
 pub(crate) mod own;
-mod time;
+pub mod time;
 
 use std::cmp::Reverse;
 use std::fs::File;

@@ -69,6 +69,8 @@ pub fn parse(line: &Line, scope: &Scope, now: &ZonedDateTime) -> Result<Imported
     memory.disputed_by = fields.labels("disputed_by")?;
     memory.guard_paths = fields.labels("guard_paths")?;
     memory.guard_commands = fields.labels("guard_commands")?;
+    memory.replaces = fields.label("replaces")?;
+    memory.cites = fields.labels("cites")?;
     memory.reference = fields.label("ref")?;
     memory.conversation = fields.label("conversation")?;
     memory.speaker = fields.label("speaker")?;
@@ -96,7 +98,8 @@ impl Fields {
 
     fn labels(&self, name: &str) -> Result<Vec<String>, String> {
         match self.0.get(name) {
-            Some(Value::Array(items)) if items.len() > MAX_LABELS => {
+            // A digest cites every exchange of its day.
+            Some(Value::Array(items)) if items.len() > MAX_LABELS && name != "cites" => {
                 Err(format!("`{name}` may have at most {MAX_LABELS} items"))
             }
             Some(Value::Array(items)) => items.iter().filter_map(|item| label(name, item).transpose()).collect(),

@@ -24,6 +24,25 @@ pub struct Filter {
     pub limit: Option<usize>,
 }
 
+/// Which memories a search may find.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Narrowing {
+    pub kind: Option<Kind>,
+    /// In lower case.
+    pub tag: Option<String>,
+    pub since: Option<Timestamp>,
+    pub until: Option<Timestamp>,
+}
+
+impl Narrowing {
+    pub fn allows(&self, memory: &Memory) -> bool {
+        self.kind.is_none_or(|kind| memory.kind == kind)
+            && self.tag.as_ref().is_none_or(|tag| memory.tags.contains(tag))
+            && self.since.is_none_or(|since| memory.created_at >= since)
+            && self.until.is_none_or(|until| memory.created_at <= until)
+    }
+}
+
 fn names_or_all<T: serde::Serialize + VariantNames>(chosen: &[T]) -> String {
     if chosen.is_empty() { json_list(T::VARIANTS) } else { json_list(chosen) }
 }
@@ -53,6 +72,9 @@ impl Store {
         let (key, terms) = (before.key, index_terms(after));
         let used_at = self.one("SELECT used_at FROM memories WHERE key = ?", [key], first_column)?.unwrap_or_default();
         self.put(key, after, before.position, terms.len(), used_at)?;
+        if before.memory.content != after.content {
+            self.unmark_condensed(&after.id)?;
+        }
         let [was_live, is_live] = [&before.memory, &**after].map(|memory| memory.status != Status::Archived);
         if was_live {
             self.remove_words(key, &index_terms(&before.memory))?;
@@ -82,12 +104,13 @@ impl Store {
     fn put(&self, key: Key, memory: &Memory, position: Option<i64>, term_count: usize, used_at: i64) -> Result<()> {
         let sql = "INSERT INTO memories (key, shelf, id, used_at, position, conversation, created_at, source, ref, speaker,
                 branch, kind, status, confidence, importance, updated_at, term_count, topic, replaced_by, tags, paths, content,
-                disputed_by, guard_paths, guard_commands)
+                disputed_by, guard_paths, guard_commands, replaces, cites)
             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22,
-                ?23, ?24, ?25)
+                ?23, ?24, ?25, ?26, ?27)
             ON CONFLICT (key) DO UPDATE SET source = ?8, ref = ?9, speaker = ?10, branch = ?11, kind = ?12, status = ?13,
                 confidence = ?14, importance = ?15, updated_at = ?16, term_count = ?17, topic = ?18, replaced_by = ?19,
-                tags = ?20, paths = ?21, content = ?22, disputed_by = ?23, guard_paths = ?24, guard_commands = ?25";
+                tags = ?20, paths = ?21, content = ?22, disputed_by = ?23, guard_paths = ?24, guard_commands = ?25,
+                replaces = ?26, cites = ?27";
         let [kind, status, confidence]: [&str; 3] =
             [memory.kind.into(), memory.status.into(), memory.confidence.into()];
         let values = params![
@@ -116,8 +139,11 @@ impl Store {
             json_list(&memory.disputed_by),
             json_list(&memory.guard_paths),
             json_list(&memory.guard_commands),
+            memory.replaces,
+            json_list(&memory.cites),
         ];
         self.run(sql, values)?;
+        memory.cites.iter().try_for_each(|cited| self.add_citation(key, cited))?;
         if memory.kind.is_note() { self.index_note(key, memory) } else { Ok(()) }
     }
 
@@ -145,6 +171,17 @@ impl Store {
             &condition,
             params![view.ids(), names_or_all(&filter.kinds), names_or_all(&filter.statuses), limit],
         )
+    }
+
+    /// The latest that have the kind, the tag and the time, of those that are given.
+    pub fn narrowed(&self, view: &View, to: &Narrowing, limit: u32) -> Result<Vec<Key>> {
+        let sql = format!(
+            "SELECT key FROM memories WHERE {IN_VIEW} AND kind IN (SELECT value FROM json_each(?2)) AND created_at BETWEEN ?3 AND ?4
+             AND (?5 IS NULL OR ?5 IN (SELECT value FROM json_each(tags))) ORDER BY created_at DESC LIMIT ?6"
+        );
+        let [since, until] =
+            [to.since.unwrap_or(Timestamp::MIN), to.until.unwrap_or(Timestamp::MAX)].map(Timestamp::as_microsecond);
+        self.all(&sql, params![view.ids(), names_or_all(to.kind.as_slice()), since, until, to.tag, limit], first_column)
     }
 
     /// By owner, then in the order of storing, which an import of the same memories keeps.

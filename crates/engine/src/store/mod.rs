@@ -10,6 +10,7 @@ mod projects;
 mod rows;
 mod sessions;
 mod shelves;
+mod summaries;
 mod tags;
 mod turns;
 mod upkeep;
@@ -27,7 +28,7 @@ use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, Transactio
 
 use crate::{Error, Result, platform};
 pub use log::{LogEntry, LoggedEvent};
-pub use memories::Filter;
+pub use memories::{Filter, Narrowing};
 pub use notes::Dismissal;
 pub use sessions::Cursor;
 pub use shelves::View;

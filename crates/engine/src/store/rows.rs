@@ -14,7 +14,7 @@ use super::shelves::Shelf;
 /// Selects what [`candidate`] reads.
 pub const SELECT: &str = "SELECT key, id, kind, content, source, created_at, updated_at, status, confidence, importance, \
     tags, paths, ref, conversation, speaker, topic, branch, replaced_by, position, term_count, disputed_by, guard_paths, \
-    guard_commands FROM memories";
+    guard_commands, replaces, cites FROM memories";
 
 /// Without its vectors.
 pub fn candidate(row: &Row, shelf: &Shelf) -> rusqlite::Result<Candidate> {
@@ -36,6 +36,8 @@ pub fn candidate(row: &Row, shelf: &Shelf) -> rusqlite::Result<Candidate> {
     memory.disputed_by = list(row, 20)?;
     memory.guard_paths = list(row, 21)?;
     memory.guard_commands = list(row, 22)?;
+    memory.replaces = row.get(23)?;
+    memory.cites = list(row, 24)?;
     let term_count = row.get::<_, u32>(19)? as usize;
     Ok(Candidate { key: row.get(0)?, memory, position: row.get(18)?, term_count, vectors: Vec::new() })
 }

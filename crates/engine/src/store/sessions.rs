@@ -31,9 +31,14 @@ pub struct StoredSession {
 impl Store {
     pub fn touch_session(&self, id: &str, scope: &Scope, transcript: Option<&Path>, now: Timestamp) -> Result<()> {
         let sql = "INSERT INTO sessions (id, project, user, role, transcript, active_at) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
-            ON CONFLICT DO UPDATE SET project = ?2, user = ?3, role = ?4, transcript = coalesce(?5, transcript), active_at = ?6";
+            ON CONFLICT DO UPDATE SET project = ?2, user = ?3, role = ?4, transcript = coalesce(?5, transcript), active_at = ?6,
+                has_ended = 0";
         let transcript = transcript.and_then(Path::to_str);
         self.run(sql, params![id, scope.project, scope.user, scope.role, transcript, now.as_microsecond()]).map(drop)
+    }
+
+    pub fn end_session(&self, id: &str) -> Result<()> {
+        self.run("UPDATE sessions SET has_ended = 1 WHERE id = ?", [id]).map(drop)
     }
 
     pub fn sessions_idle_since(&self, time: Timestamp) -> Result<Vec<StoredSession>> {

@@ -2,15 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use super::is_our_program;
+use super::json::{object, strict_tree, written};
 use crate::hook::{EVENTS, matcher};
 
 /// Above every deadline of our own. It also lifts the client's 1.5 seconds for SessionEnd.
 const TIMEOUT_SECONDS: u32 = 10;
-const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 /// One hook of ours, with what contains it.
 struct Entry {
@@ -20,16 +21,8 @@ struct Entry {
     group: CstObject,
 }
 
-/// As strictly as the client reads it.
-pub fn value(text: &str) -> Result<Value> {
-    let text = text.trim_start_matches(BYTE_ORDER_MARK).trim();
-    let value = if text.is_empty() { json!({}) } else { serde_json::from_str(text).context("it is not valid JSON")? };
-    ensure!(value.is_object(), "it is not a JSON object");
-    Ok(value)
-}
-
 pub fn wired(text: &str) -> Result<Vec<(String, PathBuf)>> {
-    let root = tree(text)?;
+    let root = strict_tree(text)?;
     Ok(entries(&root).into_iter().map(|entry| (entry.event, entry.program)).collect())
 }
 
@@ -40,7 +33,7 @@ pub fn with_hooks(text: &str, program: &Path) -> Result<String> {
         .context("the path of this program is not Unicode; move it")?
         .replace(std::path::MAIN_SEPARATOR, "/");
     let command = shlex::try_join([path.as_str(), "hook"])?;
-    let root = tree(text)?;
+    let root = strict_tree(text)?;
     let mut present = Vec::new();
     for entry in entries(&root) {
         if entry.program == Path::new(&path) && !present.contains(&entry.event) {
@@ -68,33 +61,9 @@ pub fn with_hooks(text: &str, program: &Path) -> Result<String> {
 }
 
 pub fn without_hooks(text: &str) -> Result<String> {
-    let root = tree(text)?;
+    let root = strict_tree(text)?;
     entries(&root).into_iter().for_each(|entry| remove(&root, entry));
     Ok(written(text, &root))
-}
-
-/// Apart from layout and from lists of hooks that are empty.
-pub fn say_the_same(one: &str, other: &str) -> bool {
-    let essence = |text| {
-        let mut settings = value(text).ok()?;
-        let mut hooks = settings.as_object_mut()?.remove("hooks").unwrap_or_else(|| json!({}));
-        hooks.as_object_mut()?.retain(|_, groups| *groups != json!([]));
-        Some((settings, hooks))
-    };
-    essence(one).is_some_and(|one| Some(one) == essence(other))
-}
-
-fn object<const N: usize>(fields: [(&str, CstInputValue); N]) -> CstInputValue {
-    CstInputValue::Object(fields.map(|(name, value)| (name.to_owned(), value)).into())
-}
-
-fn tree(text: &str) -> Result<CstRootNode> {
-    value(text)?;
-    Ok(CstRootNode::parse(text.trim_start_matches(BYTE_ORDER_MARK), &Default::default())?)
-}
-
-fn written(original: &str, root: &CstRootNode) -> String {
-    format!("{}{root}", if original.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK } else { "" })
 }
 
 fn entries(root: &CstRootNode) -> Vec<Entry> {
@@ -126,10 +95,8 @@ fn our_program(hook: &Value) -> Option<PathBuf> {
     let words = shlex::split(hook["command"].as_str()?)?;
     let [program, verb, rest @ ..] = &words[..] else { return None };
     let program = PathBuf::from(program);
-    let own_name = std::env::current_exe().ok();
-    let is_ours =
-        program.file_stem()? == "claude-mem" || own_name.is_some_and(|own| own.file_name() == program.file_name());
-    (is_ours && verb == "hook" && rest.first().is_none_or(|flag| flag.starts_with("--"))).then_some(program)
+    (is_our_program(&program) && verb == "hook" && rest.first().is_none_or(|flag| flag.starts_with("--")))
+        .then_some(program)
 }
 
 /// With every container that it leaves empty.

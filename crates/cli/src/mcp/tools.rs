@@ -1,0 +1,163 @@
+//! The five tools: their arguments, and their replies as JSON.
+
+use anyhow::{Context as _, Result, anyhow, ensure};
+use claude_mem_core::memory::{Kind, Memory, Status, normalise_tags};
+use claude_mem_core::text::measure::{clip, start_within, tokens};
+use claude_mem_engine::import::time;
+use claude_mem_engine::{Narrowing, Note, Remembered, Told};
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use crate::context::Context;
+
+/// Written by hand, since they are in every request, and generated schemas are twice the size.
+pub const DEFINITIONS: &str = include_str!("tools.json");
+const RESULTS: usize = 8;
+const MAX_RESULTS: usize = 30;
+const MAX_IDS: usize = 50;
+const EXCERPT_WIDTH: usize = 420;
+/// Claude Code refuses a result of over 25,000.
+const MAX_REPLY_TOKENS: usize = 18_000;
+const MAX_MEMORY_WIDTH: usize = 24_000;
+const MAX_TURN_WIDTH: usize = 1500;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Call {
+    Search {
+        query: String,
+        kind: Option<String>,
+        tag: Option<String>,
+        since: Option<String>,
+        until: Option<String>,
+        limit: Option<usize>,
+    },
+    Get {
+        ids: Vec<String>,
+    },
+    Remember {
+        text: String,
+        kind: Option<String>,
+        tags: Option<Vec<String>>,
+        topic: Option<String>,
+        replaces: Option<String>,
+    },
+    Update {
+        id: String,
+        text: Option<String>,
+        kind: Option<String>,
+        tags: Option<Vec<String>>,
+    },
+    Forget {
+        ids: Vec<String>,
+    },
+}
+
+impl Call {
+    pub fn parse(name: &str, mut arguments: Map<String, Value>) -> Result<Self> {
+        // Some models fill every optional argument.
+        arguments.retain(|_, value| *value != "");
+        let call =
+            serde_json::from_value(json!({name: arguments})).context("the call does not fit the tool's schema")?;
+        if let Self::Get { ids } | Self::Forget { ids } = &call {
+            ensure!((1..=MAX_IDS).contains(&ids.len()), "give from 1 to {MAX_IDS} ids");
+        }
+        Ok(call)
+    }
+
+    pub fn run(self, context: &Context) -> Result<Value> {
+        let Context { engine, scope, branch, .. } = context;
+        let note = |text, kind, tags: Option<_>| -> Result<Note> {
+            Ok(Note {
+                text,
+                kind: kind_of(kind)?,
+                tags: tags.unwrap_or_default(),
+                branch: branch.clone(),
+                ..Note::default()
+            })
+        };
+        Ok(match self {
+            Self::Search { query, kind, tag, since, until, limit } => {
+                let (since, until) =
+                    (moment(since, SignedDuration::ZERO)?, moment(until, SignedDuration::new(86_399, 999_999_000))?);
+                let narrowing = Narrowing { kind: kind_of(kind)?, tag: normalise_tags(tag).pop(), since, until };
+                let found = engine.search_for_model(
+                    scope,
+                    &query,
+                    limit.unwrap_or(RESULTS).clamp(1, MAX_RESULTS),
+                    &narrowing,
+                )?;
+                json!({"memories": found.into_iter().map(|told| cut(told, EXCERPT_WIDTH)).collect::<Vec<_>>()})
+            }
+            Self::Get { ids } => get(context, &ids)?,
+            Self::Remember { text, kind, tags, topic, replaces } => {
+                stored(engine.remember_for_model(scope, Note { topic, replaces, ..note(text, kind, tags)? })?)
+            }
+            Self::Update { id, text, kind, tags } => {
+                stored(engine.update_for_model(scope, &id, note(text.unwrap_or_default(), kind, tags)?)?)
+            }
+            Self::Forget { ids } => {
+                let ids: Vec<String> =
+                    engine.forget_for_model(scope, &ids)?.into_iter().map(|memory| memory.id).collect();
+                json!({"out_of_recall": ids, "next": "The user can erase or keep them with `claude-mem review`."})
+            }
+        })
+    }
+}
+
+fn get(context: &Context, ids: &[String]) -> Result<Value> {
+    let (mut memories, mut used) = (Vec::new(), 0);
+    for id in ids {
+        let mut told = context.engine.get_for_model(&context.scope, id)?.into_iter();
+        let mut memory = json!(told.next().map(|memory| cut(memory, MAX_MEMORY_WIDTH)));
+        memory["around"] = json!(told.map(|turn| cut(turn, MAX_TURN_WIDTH)).collect::<Vec<_>>());
+        used += tokens(&memory.to_string());
+        if used > MAX_REPLY_TOKENS && !memories.is_empty() {
+            return Ok(json!({"left_for_another_call": ids[memories.len()..], "memories": memories}));
+        }
+        memories.push(memory);
+    }
+    Ok(json!({"memories": memories}))
+}
+
+fn stored(Remembered { memory, outcome, replaced, clashes }: Remembered) -> Value {
+    let brief = |note: &Memory| json!({"id": note.id, "text": clip(&note.content, EXCERPT_WIDTH)});
+    let clashes: Vec<Value> =
+        clashes.iter().filter(|old| memory.replaces.as_ref() != Some(&old.id)).map(brief).collect();
+    let next = [
+        (!clashes.is_empty()).then_some("If one of the clashes is outdated, call again with its id as `replaces`."),
+        (memory.status == Status::Proposed).then_some("Only the user can accept it, with `claude-mem review`."),
+    ];
+    json!({
+        "id": memory.id,
+        "status": memory.status,
+        "outcome": outcome,
+        "replaces": memory.replaces.or(replaced.into_iter().next().map(|old| old.id)),
+        "clashes": clashes,
+        "next": next.into_iter().flatten().collect::<Vec<_>>(),
+    })
+}
+
+fn cut(mut told: Told, width: usize) -> Told {
+    let start = start_within(&told.text, width);
+    if start.len() < told.text.len() {
+        told.text = format!("{start}…");
+    }
+    told
+}
+
+fn kind_of(name: Option<String>) -> Result<Option<Kind>> {
+    name.map(|name| name.parse().map_err(|_| anyhow!("`{name}` is not one of the kinds in the tool's schema")))
+        .transpose()
+}
+
+/// `into_day` is added to a date that has no time.
+fn moment(text: Option<String>, into_day: SignedDuration) -> Result<Option<Timestamp>> {
+    let parse = |text: String| {
+        let start = time::parse(&text, &TimeZone::system()).map_err(|problem| anyhow!("`{text}` {problem}"))?;
+        Ok(if text.contains(':') { start } else { start.checked_add(into_day)? })
+    };
+    text.map(parse).transpose()
+}

@@ -1,0 +1,93 @@
+//! The Anthropic Messages API and OpenAI's chat completions, narrowed to one text and its cost.
+
+use claude_mem_core::settings::Provider;
+use claude_mem_core::upkeep::summary::{MAX_REPLY_TOKENS, Prompt};
+use serde_json::{Value, json};
+
+pub struct Api {
+    pub base_url: &'static str,
+    /// After the base URL and `/v1`.
+    pub path: &'static str,
+    pub key_variable: &'static str,
+}
+
+pub struct Completion {
+    /// An error says why there is no whole text.
+    pub text: Result<String, &'static str>,
+    /// In and out together, if the server says.
+    pub tokens: Option<u32>,
+}
+
+pub fn api(provider: Provider) -> Api {
+    match provider {
+        Provider::Anthropic => {
+            Api { base_url: "https://api.anthropic.com", path: "/messages", key_variable: "ANTHROPIC_API_KEY" }
+        }
+        Provider::OpenAi => {
+            Api { base_url: "https://api.openai.com", path: "/chat/completions", key_variable: "OPENAI_API_KEY" }
+        }
+    }
+}
+
+pub fn headers(provider: Provider, key: Option<&String>) -> Vec<(&'static str, String)> {
+    let mut headers = vec![("content-type", "application/json".to_owned())];
+    match provider {
+        Provider::Anthropic => {
+            headers.push(("anthropic-version", "2023-06-01".to_owned()));
+            headers.extend(key.map(|key| ("x-api-key", key.clone())));
+        }
+        Provider::OpenAi => headers.extend(key.map(|key| ("authorization", format!("Bearer {key}")))),
+    }
+    headers
+}
+
+pub fn request(provider: Provider, model: &str, prompt: &Prompt) -> Value {
+    let user = json!({"role": "user", "content": *prompt.texts});
+    match provider {
+        Provider::Anthropic => {
+            json!({"model": model, "max_tokens": MAX_REPLY_TOKENS, "system": prompt.system, "messages": [user]})
+        }
+        Provider::OpenAi => json!({
+            "model": model,
+            "max_tokens": MAX_REPLY_TOKENS,
+            "response_format": {"type": "json_object"},
+            "messages": [{"role": "system", "content": prompt.system}, user],
+        }),
+    }
+}
+
+pub fn completion(provider: Provider, body: &Value) -> Completion {
+    let (text, stop, counts) = match provider {
+        Provider::Anthropic => {
+            let blocks = body["content"].as_array().into_iter().flatten().filter(|block| block["type"] == "text");
+            (
+                blocks.filter_map(|block| block["text"].as_str()).collect(),
+                &body["stop_reason"],
+                ["input_tokens", "output_tokens"],
+            )
+        }
+        Provider::OpenAi => {
+            let choice = &body["choices"][0];
+            let text = choice["message"]["content"].as_str().unwrap_or_default().to_owned();
+            (text, &choice["finish_reason"], ["prompt_tokens", "completion_tokens"])
+        }
+    };
+    let text = match stop.as_str() {
+        Some("end_turn" | "stop") => Ok(text),
+        Some("max_tokens" | "model_context_window_exceeded" | "length") => {
+            Err("the reply was cut off; try a lower summary.part_tokens")
+        }
+        Some("refusal" | "content_filter") => Err("the model refused"),
+        _ => Err("the reply is not a finished message; check summary.provider"),
+    };
+    let tokens =
+        counts.iter().map(|count| body["usage"][count].as_u64()).try_fold(0u64, |sum, count| sum.checked_add(count?));
+    Completion { text, tokens: tokens.and_then(|tokens| tokens.try_into().ok()) }
+}
+
+/// Both APIs answer 429 when the money has run out too, and then waiting does not help.
+pub fn is_passing(status: u16, body: &Value) -> bool {
+    let error = body["error"].to_string();
+    let is_spent = ["spend_limit", "insufficient_quota", "credit_balance"].iter().any(|code| error.contains(code));
+    matches!(status, 408 | 409 | 429 | 500..) && !is_spent
+}
