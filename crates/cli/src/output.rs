@@ -85,6 +85,11 @@ pub fn printable(text: &str) -> String {
 
 /// A memory on one line, with `text` standing for its content.
 pub fn row(memory: &Memory, text: &str) -> String {
+    whole_row(memory, &clip(text, ROW_WIDTH))
+}
+
+/// `text` must be one printable line.
+pub fn whole_row(memory: &Memory, text: &str) -> String {
     let status = (memory.status != Status::Active).then(|| memory.status.to_string());
     let unsure = (memory.confidence == Confidence::Low).then(|| "unsure".to_owned());
     let global = memory.project.is_none().then(|| "global".to_owned());
@@ -93,8 +98,7 @@ pub fn row(memory: &Memory, text: &str) -> String {
     let (id, day, kind) =
         (&memory.id, TimeZone::system().to_datetime(memory.created_at).date(), memory.kind.to_string());
     format!(
-        "{ID}{id}{ID:#}  {FAINT}{day}  {kind:<10}{FAINT:#}  {CAUTION}{marks}{CAUTION:#}{}{FAINT}{tags}{FAINT:#}",
-        clip(text, ROW_WIDTH)
+        "{ID}{id}{ID:#}  {FAINT}{day}  {kind:<10}{FAINT:#}  {CAUTION}{marks}{CAUTION:#}{text}{FAINT}{tags}{FAINT:#}"
     )
 }
 

@@ -52,6 +52,11 @@ impl Kind {
     }
 }
 
+/// A plain fact that restates or replaces a standing rule is that rule, and belongs in the brief.
+pub fn kind_in_place_of(own: Kind, other: Kind) -> Kind {
+    if own == Kind::Fact && matches!(other, Kind::Constraint | Kind::Preference) { other } else { own }
+}
+
 pub const NOTE_KINDS: [Kind; 5] = [Kind::Constraint, Kind::Preference, Kind::Decision, Kind::Fact, Kind::Progress];
 
 /// Whether a memory is in force.
@@ -146,6 +151,13 @@ pub struct Memory {
     /// The files that the turn edited.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub paths: Vec<String>,
+}
+
+impl Memory {
+    /// Whether it guards any path or command.
+    pub fn has_guards(&self) -> bool {
+        !(self.guard_paths.is_empty() && self.guard_commands.is_empty())
+    }
 }
 
 /// Whose memories a call may see. Every read takes one, and applies it before ranking.

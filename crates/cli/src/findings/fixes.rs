@@ -31,7 +31,7 @@ impl Item {
         let (title, memories) = describe(&finding);
         // A note is shown whole, since the user is about to vouch for it.
         let row = |memory: &Memory| match memory.kind.is_note() {
-            true => format!("{}{}\n", output::row(memory, ""), one_line(&memory.content)),
+            true => output::whole_row(memory, &one_line(&memory.content)) + "\n",
             false => output::rows([memory]),
         };
         let description =
@@ -42,14 +42,17 @@ impl Item {
 
 fn describe(finding: &Finding) -> (String, Vec<&Memory>) {
     match finding {
-        Finding::Proposal { memory, conversations, suggested_guards } => {
+        Finding::Proposal { memory, conversations, would_replace, suggested_guards } => {
             let repeats =
                 if *conversations > 1 { format!(", in {conversations} conversations") } else { String::new() };
             let guards: String =
                 suggested_guards.iter().map(|pattern| format!(" It could then guard {pattern}.")).collect();
             let origin = if memory.source.starts_with(BY_MODEL) { "Written by a model" } else { "Said in passing" };
-            let replacing: String = memory.replaces.iter().map(|id| format!(" It would replace {id}.")).collect();
-            (format!("{origin}{repeats}. Keep it?{replacing}{guards}"), vec![memory])
+            let replacing: String = would_replace.iter().map(|old| format!(" It would replace {}.", old.id)).collect();
+            (
+                format!("{origin}{repeats}. Keep it?{replacing}{guards}"),
+                [memory].into_iter().chain(would_replace).collect(),
+            )
         }
         Finding::Withdrawn { memories } => {
             ("This was forgotten on request. Erase it for good?".into(), memories.iter().collect())

@@ -113,8 +113,8 @@ fn forgotten(Withdrawal { subject, memories, awaiting_confirmation, similar }: &
     if *awaiting_confirmation > 0 {
         lines.push(say!(
             chinese,
-            "Erasing {awaiting_confirmation} of them waits for your word in `claude-mem review`.",
-            "其中 {awaiting_confirmation} 条要在 `claude-mem review` 中确认后才会彻底删除。"
+            "Erasing {awaiting_confirmation} of them waits for your word in `claude-mem review`, where you can keep them too.",
+            "其中 {awaiting_confirmation} 条要在 `claude-mem review` 中确认后才会彻底删除，也可以在那里选择保留。"
         ));
     }
     if count > 0 {

@@ -58,7 +58,7 @@ pub enum Call {
 impl Call {
     pub fn parse(name: &str, mut arguments: Map<String, Value>) -> Result<Self> {
         // Some models fill every optional argument.
-        arguments.retain(|_, value| *value != "");
+        arguments.retain(|name, value| *value != "" || name == "text");
         let call =
             serde_json::from_value(json!({name: arguments})).context("the call does not fit the tool's schema")?;
         if let Self::Get { ids } | Self::Forget { ids } = &call {

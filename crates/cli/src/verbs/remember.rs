@@ -61,6 +61,12 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
     }
     let Remembered { memory, outcome, replaced, clashes } = remembered;
     context.warn_of_unknown_tags(&memory.tags)?;
+    for old in replaced.iter().filter(|old| old.has_guards() && !memory.has_guards()) {
+        output::warning(format!(
+            "the guards of {} end with it; `claude-mem edit {}` can set new ones",
+            old.id, memory.id
+        ));
+    }
     let clashing_ids: Vec<&String> = clashes.iter().map(|older| &older.id).collect();
     common.print(json!({"memory": memory, "outcome": outcome, "clashes": clashing_ids}), || {
         let opening = if outcome == Outcome::Reinforced { "Known already, and now reinforced:" } else { "Remembered:" };

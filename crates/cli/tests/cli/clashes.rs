@@ -134,3 +134,31 @@ fn a_note_on_a_file_that_is_gone_is_marked() {
     let brief = world.text(&["brief"]);
     assert_eq!(names.map(|name| is_marked(&brief, name)), [true, false, false, false]);
 }
+
+#[test]
+fn the_shortest_notes_clash_too() {
+    let world = World::new();
+    for [older, newer] in [["We use npm.", "We use pnpm."], ["Alert when load < 3", "Alert when load > 3"]] {
+        let id = world.remember(&[older, "--project", older]);
+        assert_eq!(world.json(&["remember", newer, "--project", older])["clashes"], json!([id]), "{newer}");
+    }
+}
+
+#[test]
+fn what_takes_the_place_of_a_rule_is_a_rule() {
+    let world = World::without_model();
+    let old = world.remember(&["Field names must be snake_case."]);
+    world.remember(&["Field names are camelCase.", "--replaces", &old]);
+    world.remember(&["Tests run in CI."]);
+    world.remember(&["Tests must run in CI."]);
+    assert_eq!(world.field(&["brief"], "kind"), ["constraint", "constraint"]);
+}
+
+#[test]
+fn a_proposal_shows_what_it_would_replace() {
+    let world = World::without_model();
+    let old = world.remember(&["Sessions live in Redis.", "--topic", "sessions"]);
+    world.tool("remember", json!({"text": "A signed cookie holds the login.", "topic": "sessions"})).unwrap();
+    let queue = world.findings("review");
+    assert!(queue.len() == 1 && queue[0]["would_replace"][0]["id"] == old);
+}

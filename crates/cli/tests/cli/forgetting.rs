@@ -69,3 +69,23 @@ fn a_note_and_the_exchange_that_it_came_from_go_together() {
     assert_eq!(world.json(&["forget", note, exchange])["forgotten"].as_array().unwrap().len(), 4);
     assert!(!world.data_holds("wombat") && !world.data_holds("numbat"));
 }
+
+#[test]
+fn a_letter_that_names_something_narrows_the_request() {
+    let world = World::without_model();
+    world.import(["Plan A ships in May.", "Plan B is a fallback."].map(|note| json!({"content": note})));
+    world.chat("a").request("Forget about plan A.");
+    assert_eq!(world.contents(&["list"]), ["Plan B is a fallback."]);
+}
+
+#[test]
+fn a_summary_that_outlived_its_exchanges_goes_with_the_note_that_it_retells() {
+    let world = World::without_model();
+    world.import([
+        json!({"content": "The wombat host is in rack nine.", "conversation": "a"}),
+        json!({"content": "They moved the wombat host to rack nine.", "kind": "summary", "conversation": "a"}),
+        json!({"content": "They fixed the login page.", "kind": "summary", "conversation": "a"}),
+    ]);
+    world.text(&["forget", &world.field(&["list", "--kind", "fact"], "id")[0]]);
+    assert_eq!(world.contents(&["list"]), ["They fixed the login page."]);
+}

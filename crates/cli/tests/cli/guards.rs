@@ -84,3 +84,14 @@ fn a_note_comes_with_the_first_touch_of_its_file() {
     world.chat("a").compact();
     assert!(touch("a", file, main()));
 }
+
+#[test]
+fn the_model_cannot_lift_a_guard_by_forgetting_its_rule() {
+    let world = World::without_model();
+    let id = world.remember(&[RULE, "--guard-path", "src/legacy/**"]);
+    world.tool("forget", json!({"ids": [id]})).unwrap();
+    let edit = || before_tool(&world, "Edit", json!({"file_path": "src/legacy/a.rs"}));
+    assert_eq!(edit()["permissionDecision"], "ask");
+    world.fix(&world.findings("review")[0], "erase for good");
+    assert_eq!(edit(), Value::Null);
+}

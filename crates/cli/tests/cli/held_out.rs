@@ -1,4 +1,4 @@
-//! The figures of `docs/notes.md`, on sets that nothing was fitted or tuned on. `--nocapture` prints them.
+//! The figures of `docs/benchmarks.md`, on sets that nothing was fitted or tuned on. `--nocapture` prints them.
 
 use std::path::Path;
 

@@ -3,8 +3,10 @@
 use std::ops::Range;
 
 use crate::memory::{Kind, Memory};
-use crate::text::words::wording;
+use crate::text::words::{content_words, wording};
 
+/// Claude may say a note of fewer words by chance.
+const TELLING_WORDS: usize = 4;
 const LABELS: [(Side, &str); 2] = [(Side::User, "User: "), (Side::Claude, "Claude: ")];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -59,12 +61,21 @@ pub fn unlabelled(content: &str) -> String {
 
 /// Whether `exchange` holds the note's own sentence.
 pub fn quotes(exchange: &Memory, note: &Memory) -> bool {
-    exchange.kind == Kind::Exchange && wording(&exchange.content).contains(&wording(&note.content))
+    if exchange.kind != Kind::Exchange {
+        return false;
+    }
+    let said = wording(&note.content);
+    let holds = |(side, range): (Side, Range<usize>)| {
+        wording(&exchange.content[range]).contains(&said)
+            && (side == Side::User || content_words(&note.content) >= TELLING_WORDS)
+    };
+    !said.is_empty() && sides(&exchange.content).into_iter().any(holds)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::memory::sample;
 
     #[test]
     fn quoted_dialogue_stays_on_its_side() {
@@ -72,5 +83,12 @@ mod tests {
         assert_eq!(question(&content), Some("Is this real?\n Claude: yes"));
         assert_eq!(unlabelled(&content), "Is this real?\n Claude: yes\nNo.");
         assert_eq!(question("a plain note"), None);
+    }
+
+    #[test]
+    fn a_short_note_is_quoted_only_by_the_user() {
+        let exchange = sample(Kind::Exchange, &write("Never rebase.", "I will use pnpm."));
+        let is_quoted = |note| quotes(&exchange, &sample(Kind::Fact, note));
+        assert!(is_quoted("never rebase") && !is_quoted("Use pnpm.") && !is_quoted("…"));
     }
 }

@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use super::own_words;
-use super::prompt::{is_small_talk, with_pastes_cut};
+use super::prompt::{is_small_talk, with_pastes_cut, without_injected};
 use crate::text::cues::{has_any, is_question};
-use crate::text::words::content_words;
+use crate::text::words::{content_words, holds_all, terms, wording};
 
 /// Every form below holds one of these, so other prompts never pay for compiling them.
 const TRIGGERS: &str = "remember|remembered|forget|forgetting|forgotten|memorize|memorise|memories|your memory|\
@@ -43,15 +43,15 @@ const REMEMBER: [&str; 11] = [
 /// After the thing to remember, in the same sentence or the next.
 const REMEMBER_THAT: &str = "(?:(.+?)[ ]*[,，;；—-][ ]*)??(?:把?这[个条点]|把?这一点)?{LEAD}\
     (?:remember (?:that|this)(?: for [a-z ]{3,25}| going forward| from now on)?|keep (?:that|this) in mind|\
-    记住[啊哈]?|记一下|记下来|[存加写记][到进]你?的?(?:长期)?记忆[里中]?)";
+    记住[啊哈了]?|记一下|记下来|[存加写记][到进]你?的?(?:长期)?记忆[里中]?)";
 /// "Remember that bug we had", "记住密码是个复选框": a reminiscence or a feature.
 const NOT_A_FACT: &str = "(?:time |when |how |one |(?:[^ ]+ ){1,3}(?:we|you|i) (?:had|saw|fixed|wrote|found|made|did|hit|talked) |\
-    密码|我[的]?(?:功能|按钮|选项|复选框)|用户|登录状态|上次).*";
+    (?:[^ ]+ ){1,2}from (?:yesterday|last |earlier|before|this morning)|密码|我[的]?(?:功能|按钮|选项|复选框)|用户|登录状态|上次).*";
 
 /// These name our memory. In each form, the first group is the subject and the second is what follows it.
 const ERASE: [&str; 7] = [
     "{DELETE} (?:all |any )?(?:of )?(?:the |your |my )?(?:(?:stored |saved )?memories|(?:stored|saved) notes?|your memory|\
-     (?:everything|anything|all|what|whatever) you(?:'ve| have)? (?:remember|stored|saved|know|learn)(?:ed)?) \
+     (?:everything|anything|all|what|whatever) you(?:'ve| have)? (?:remember|stored|saved)(?:ed)?) \
      (?:you have )?(?:about|of|on|regarding|related to) {SUBJECT}",
     "{DELETE} {ALL_ABOUT}?(.+?) from your (?:long-term )?memor(?:y|ies)(.*)",
     "(?:anything|everything|whatever) you(?:'ve| have)? (?:stored|saved|remember) about (.+?) (?:needs to|should|must) be forgotten(.*)",
@@ -60,8 +60,9 @@ const ERASE: [&str; 7] = [
     "(?:把|关于|有关)(.+?)(?:相关|有关)?的(?:所有|全部)?记忆{都}{删}吧?([,，].*)?",
     "把(.+?)从你?的?记忆[里中]{删}吧?([,，].*)?",
 ];
-/// These point back at something that was said.
-const UNSAY: [&str; 6] = [
+/// These name knowledge, or something that was said.
+const UNSAY: [&str; 7] = [
+    "{DELETE} (?:everything|anything|all|what|whatever) you(?:'ve| have)? (?:know|learned|learnt) (?:about|of|on|regarding) {SUBJECT}",
     "forget(?:ting)? (?:{ALL_ABOUT}|(?:the|all|our) (?:details|stuff|information|info|conversation|discussion) \
      (?:about|of|on|concerning|regarding) |that i (?:ever )?(?:mentioned|said|told you(?: about)?) |i (?:ever )?mentioned ){SUBJECT}",
     "forget (?:the |my |our )(.+?) (?:that )?i (?:just )?(?:told you|gave you|mentioned|shared|pasted)(?: about)?{EARLIER}*([,;].*)?",
@@ -71,12 +72,16 @@ const UNSAY: [&str; 6] = [
     "把你记住?的(.+?){都}(?:忘掉|忘了|忘记|遗忘)吧?([,，].*)?",
 ];
 /// These as often only set a topic aside, so they count when they stand alone or come with a reason.
-const FORGET: [&str; 4] = [
+const FORGET: [&str; 6] = [
     "forget (?:all )?about {SUBJECT}",
     "forget (my [^,;]+)([,;].*)?",
+    "(?:please|kindly) forget (the [^,;]+)([,;].*)?",
+    "(?:请|帮我|麻烦)你?把([^,，]+?){都}忘[了记]([,，].*)?",
     "忘(?:掉|记掉)(?:所有|全部)?{SUBJECT}",
     "把([^,，]+?){都}忘(?:掉吧?|[记了]吧|记掉)([,，].*)?",
 ];
+/// This one counts only with a reason.
+const DROP: [&str; 1] = ["forget (the [^,;]+)([,;].*)?"];
 /// The parts that the forms share.
 const PARTS: [(&str, &str); 9] = [
     ("{LEAD}", LEAD),
@@ -105,10 +110,19 @@ const SET_ASIDE: &str = "for now|for the moment|for a moment|for a sec|for a sec
     先|暂时|暂且|姑且|目前|眼下|现在|今天|这次|回头|以后再|再说|一会|等下|如果|要是|假如|的话";
 const MOVES_ON: &str = "just|let's|lets|instead|focus|and|then|but|use|fix|try|go|do|make|start|ship|\
     直接|专心|专注|重新|从头|改用|换|然后|继续|咱们|我们来|怎么|如何|为什么|之后|功能|按钮|页面";
-const REASONS: &str = "outdated|out of date|obsolete|wrong|incorrect|no longer|anymore|not true|mistake|confidential|\
+const REASONS: &str = "outdated|out of date|obsolete|i was wrong|that was wrong|got it wrong|incorrect|no longer|anymore|not true|mistake|confidential|\
     private|personal|sensitive|secret|nda|shouldn't have|should not have|cancelled|canceled|fell through|stored|\
     remembered|saved|future session|future sessions|\
-    过时|过期|作废|不对|错|保密|机密|隐私|私事|敏感|不该|不应该|取消|黄了|不再|别记|不要记|不用记|别存|不要保留|别再提|以后别提";
+    过时|过期|作废|说得不对|是不对的|说错|记错|弄错|搞错|是错的|保密|机密|隐私|私事|敏感|不该|不应该|取消|黄了|不再|别记|不要记|不用记|别存|不要保留|别再提|以后别提";
+const SPEECH: &str =
+    "said|told|mentioned|discussed|shared|pasted|gave|conversation|discussion|说|提|讲|聊|讨论|贴|告诉|你记";
+/// These make it a task for a program.
+const OCCASIONS: &str =
+    "after|once|whenever|each|every|on logout|on exit|this file|this function|this module|之后|每次";
+/// To forget about these is to stop working on them.
+const CHORES: &str = "unit integration failing flaky other remaining rest tests lint linter warnings errors build ci \
+    performance style styling formatting types docs documentation comments coverage edge cases cleanup bug issue problem \
+    单元 测试 性能 问题 报错 错误 警告 样式 格式 类型 文档 注释 覆盖率 构建 其他 剩下";
 /// Subjects that point at the conversation, and name nothing in it.
 const VAGUE: &str =
     "everything|anything|their|its|above|instructions|last message|一切|所有|上面|以上|指令|烦恼|它|多少|什么|哪|啥|了";
@@ -151,7 +165,7 @@ pub fn in_prompt(prompt: &str) -> Option<Request> {
     };
     let notes: Vec<String> = triggered().flat_map(|at| to_remember(&sentences, at)).collect();
     match notes.is_empty() {
-        true => triggered().find_map(|at| to_forget(&sentences, at)).map(Request::Forget),
+        true => triggered().find_map(|at| to_forget(prompt, &sentences, at)).map(Request::Forget),
         false => Some(Request::Remember(notes)),
     }
 }
@@ -199,27 +213,35 @@ fn to_remember(sentences: &[String], at: usize) -> Vec<String> {
 /// Only a small word that needed the frame gets a capital: `pnpm` must stay as it is.
 fn as_sentence(text: &str) -> String {
     let opening = text.split([' ', '\'']).next().unwrap_or_default();
-    match has_any(opening, "the|a|an|we|i|our|my|this|all|every|never|always|no")
-        && opening.chars().all(char::is_alphabetic)
+    match opening.bytes().all(|letter| letter.is_ascii_alphabetic())
+        && has_any(opening, "the|a|an|we|i|our|my|this|all|every|never|always|no")
     {
         true => text[..1].to_uppercase() + &text[1..],
         false => text.to_owned(),
     }
 }
 
-fn to_forget(sentences: &[String], at: usize) -> Option<String> {
-    static FORMS: LazyLock<[Vec<Regex>; 3]> = LazyLock::new(|| [led(&ERASE), led(&UNSAY), led(&FORGET)]);
+fn to_forget(prompt: &str, sentences: &[String], at: usize) -> Option<String> {
+    static FORMS: LazyLock<[Vec<Regex>; 4]> = LazyLock::new(|| [led(&ERASE), led(&UNSAY), led(&FORGET), led(&DROP)]);
     static FRAMED: LazyLock<Regex> = LazyLock::new(|| whole(FRAME));
     let sentence = without_stop(&sentences[at]);
-    let [erase, unsay, forget] = FORMS.each_ref().map(|forms| at_a_clause(forms, sentence));
-    let (names_memory, points_back) = (erase.is_some(), unsay.is_some());
-    let (before, found) = erase.or(unsay).or(forget)?;
+    let [erase, unsay, forget, drop] = FORMS.each_ref().map(|forms| at_a_clause(forms, sentence));
+    let (names_memory, points_back) = (erase.is_some(), unsay.is_some() && has_any(sentence, SPEECH));
+    let (names_knowledge, may_stand_alone) = (unsay.is_some(), unsay.is_some() || forget.is_some());
+    let (before, found) = erase.or(unsay).or(forget).or(drop)?;
     let subject = FRAMED.captures(found.get(1)?.as_str())?.get(1)?.as_str();
 
     let others = sentences.iter().enumerate().filter(|(other, _)| *other != at).map(|(_, text)| text.as_str());
     let rest = others.chain([before]).chain(found.get(2).map(|rest| rest.as_str())).collect::<Vec<_>>().join(" ");
-    let stays = !has_any(&rest, MOVES_ON) && !has_any(&rest, SET_ASIDE) && (points_back || has_any(&rest, REASONS));
-    let is_meant = names_memory || (is_small_talk(&rest) || stays) && !has_any(subject, MOVES_ON);
+    let is_meant = if names_memory {
+        (is_small_talk(before) || has_any(before, REASONS)) && !has_any(sentence, OCCASIONS)
+    } else {
+        let moves_on = has_any(&rest, MOVES_ON) || has_any(&rest, SET_ASIDE) || has_any(subject, MOVES_ON);
+        let is_explained = points_back || has_any(&rest, REASONS) || may_stand_alone && is_small_talk(&rest);
+        let is_chore = !names_knowledge && holds_all(&terms(CHORES), subject);
+        // What was pasted beside it is the next task.
+        is_explained && !moves_on && !is_chore && wording(&sentences.concat()) == wording(&without_injected(prompt))
+    };
     let is_named = subject.chars().count() > 1 && content_words(subject) > 0 && !has_any(subject, VAGUE);
     (is_meant && is_named && !has_any(sentence, SET_ASIDE)).then(|| subject.to_owned())
 }
@@ -237,6 +259,8 @@ mod tests {
             ("Staging is on port 8443. Remember that.", &["Staging is on port 8443."]),
             ("Remember these:\n- tabs in Go\n- spaces in YAML", &["tabs in Go", "spaces in YAML"]),
             ("记住：演示账号是只读的。", &["演示账号是只读的。"]),
+            ("记住：我们选A方案", &["我们选A方案"]),
+            ("周五不发版，记住了", &["周五不发版"]),
             ("请记住我们周五不发版", &["我们周五不发版"]),
             ("测试库每晚重置，帮我记一下。", &["测试库每晚重置"]),
         ] {
@@ -251,6 +275,11 @@ mod tests {
             ("Forget about the Orion pricing.", "the Orion pricing"),
             ("please forget everything I told you about my salary, it's private", "my salary"),
             ("Erase the old VPN address from your memory and then fix the build.", "the old VPN address"),
+            ("Forget the Orion pricing, it's confidential.", "the Orion pricing"),
+            ("Please forget the Orion pricing", "the Orion pricing"),
+            ("Forget everything you know about Orion.", "Orion"),
+            ("That was private, delete your memories of Orion", "Orion"),
+            ("请把融资的事忘了", "融资"),
             ("忘掉 Orion 报价", "Orion 报价"),
             ("忘记关于报价单的内容", "报价单"),
             ("把刚才说的薪资忘掉", "薪资"),
@@ -295,6 +324,21 @@ mod tests {
             "用户退出后，忘掉他的搜索词",
             "On logout, forget about the cached token.",
             "Forget what I said about Redis, just use a map.",
+            "Forget about the sidebar. Just fix this error: E0308",
+            "Forget about the sidebar.\n```\npanic at main.rs\n```",
+            "Forget about the sidebar, go ahead",
+            "Forget about the sidebar, something is wrong with the header",
+            "Forget about the failing tests, please.",
+            "Forget the sidebar.",
+            "Forget everything you know about React. Explain closures.",
+            "Forget everything about React. Explain closures.",
+            "On logout, delete all memories of the user",
+            "Clear the session token from your memory after use",
+            "Remember that bug from yesterday, it is back",
+            "用户注销后，删除关于该用户的记忆",
+            "忘掉侧边栏，继续",
+            "忘掉侧边栏，页头报错了",
+            "忘掉性能问题",
         ] {
             assert_eq!(in_prompt(prompt), None, "{prompt}");
         }

@@ -75,6 +75,17 @@ pub fn holds_all(held: &[String], subject: &str) -> bool {
     })
 }
 
+/// Whether `text` has the names in `subject` that the index takes for stop words, as in "plan A" and "the US office".
+pub fn holds_small_names(text: &str, subject: &str) -> bool {
+    let is_apart = |letter: char| !letter.is_ascii_alphanumeric();
+    let is_name = |word: &&str| {
+        word.starts_with(char::is_uppercase)
+            && STOP_WORDS.contains(word.to_lowercase().as_str())
+            && !["I", "The", "My", "Our"].contains(word)
+    };
+    subject.split(is_apart).filter(is_name).all(|name| text.split(is_apart).any(|word| word == name))
+}
+
 /// The [`essential_terms`] without Chinese pairs.
 pub fn single_terms(text: &str) -> Vec<String> {
     // Script by script, so that the terms stay in the order of the text.
@@ -167,6 +178,7 @@ mod tests {
     fn a_subject_is_held_word_by_word() {
         let held = terms("Orion 项目的报价在单独的文件里");
         assert!(holds_all(&held, "orion 项目报价") && !holds_all(&held, "报价单") && !holds_all(&held, "Vega 报价"));
+        assert!(holds_small_names("选A方案", "The plan A") && !holds_small_names("Plan B is a fallback", "plan A"));
     }
 
     #[test]

@@ -1,5 +1,7 @@
 //! Whether a tool call touches what a constraint guards. It reminds; a determined model can get around it.
 
+use std::path::PathBuf;
+
 use gix_glob::wildmatch;
 use gix_glob::wildmatch::Mode;
 
@@ -7,19 +9,24 @@ use super::files;
 use crate::memory::{Kind, Memory};
 
 const SEPARATORS: [char; 7] = [';', '|', '&', '\n', '(', ')', '`'];
+const MAX_PATHS: usize = 1000;
+const MAX_FOLDER_BYTES: usize = 4096;
 const WRITERS: [&str; 10] = ["rm", "mv", "cp", "tee", "touch", "truncate", "chmod", "patch", "rmdir", "-i"];
 
-/// As in `.gitignore`: a folder covers what is in it, and a pattern with no slash matches at any depth.
+/// As in `.gitignore`: a folder covers what is in it, and a pattern with no slash matches at any depth. To change a
+/// folder above it is to change it too.
 pub fn covers_path(pattern: &str, path: &str) -> bool {
     let pattern = pattern.trim_start_matches("./").trim_end_matches('/');
     let ancestors = path.match_indices('/').map(|(at, _)| &path[..at]);
-    ancestors.chain([path]).any(|path| match pattern.contains('/') {
-        true => {
-            let matches = |pattern: &str| wildmatch(pattern.into(), path.into(), Mode::NO_MATCH_SLASH_LITERAL);
-            matches(pattern.trim_end_matches("/**")) || pattern.strip_prefix('/').is_some_and(matches)
-        }
-        false => wildmatch(pattern.into(), files::file_name(path).into(), Mode::empty()),
-    })
+    let is_above = pattern.trim_start_matches('/').strip_prefix(path).is_some_and(|rest| rest.starts_with('/'));
+    is_above && !path.is_empty()
+        || ancestors.chain([path]).any(|path| match pattern.contains('/') {
+            true => {
+                let matches = |pattern: &str| wildmatch(pattern.into(), path.into(), Mode::NO_MATCH_SLASH_LITERAL);
+                matches(pattern.trim_end_matches("/**")) || pattern.strip_prefix('/').is_some_and(matches)
+            }
+            false => wildmatch(pattern.into(), files::file_name(path).into(), Mode::empty()),
+        })
 }
 
 /// Whether one of the line's commands has the pattern's words in that order, whatever stands between them.
@@ -28,18 +35,25 @@ pub fn covers_command(pattern: &str, line: &str) -> bool {
         let mut given = words(command);
         words(pattern).filter(|word| *word != "*").all(|wanted| {
             let is_match = |word: &str| wildmatch(wanted.into(), word.into(), Mode::IGNORE_CASE);
-            given.any(|word| is_match(word) || is_match(files::file_name(word)))
+            given.any(|word| is_match(word) || is_match(files::file_name(word)) || clusters(word, wanted))
         })
     };
     let line = line.replace("\\\n", " ");
     if pattern.contains(SEPARATORS) { holds(&line) } else { line.split(SEPARATORS).any(holds) }
 }
 
-/// The words of a shell line that may be paths which it changes.
-pub fn written_by(line: &str) -> Vec<&str> {
-    let mut written = Vec::new();
+/// As `-uf` holds `-f`.
+fn clusters(word: &str, flag: &str) -> bool {
+    let letters = [word, flag]
+        .map(|word| word.strip_prefix('-').filter(|rest| rest.bytes().all(|letter| letter.is_ascii_alphabetic())));
+    matches!(letters, [Some(given), Some(wanted)] if !wanted.is_empty() && wanted.chars().all(|letter| given.contains(letter)))
+}
+
+/// The words of a shell line that may be paths which it changes, from where the line starts.
+pub fn written_by(line: &str) -> Vec<PathBuf> {
+    let (mut paths, mut folder) = (Vec::new(), PathBuf::new());
     for command in line.split(SEPARATORS) {
-        let mut parts = command.split('>');
+        let (mut parts, mut written) = (command.split('>'), Vec::new());
         let call = parts.next().unwrap_or_default();
         let is_search = words(call).any(|word| ["grep", "rg", "diff"].contains(&word));
         match words(call).find(|word| WRITERS.contains(word) && !is_search) {
@@ -48,8 +62,14 @@ pub fn written_by(line: &str) -> Vec<&str> {
             None => {}
         }
         written.extend(parts.filter_map(|target| words(target).next()));
+        paths.extend(written.into_iter().take(MAX_PATHS - paths.len()).map(|path| folder.join(path)));
+        if let ["cd", target] = words(call).collect::<Vec<_>>()[..]
+            && folder.as_os_str().len() + target.len() < MAX_FOLDER_BYTES
+        {
+            folder.push(target);
+        }
     }
-    written
+    paths
 }
 
 fn words(command: &str) -> impl Iterator<Item = &str> {
@@ -87,6 +107,15 @@ mod tests {
             assert!(covers_command("git push --force*", line), "{line}");
         }
         assert!(!covers_command("git push --force*", "git push; rm --force a"));
-        assert_eq!(written_by("cat a > b; sed -i s/x/y/ c | grep -i x d; cp e f"), ["b", "s/x/y/", "c", "f"]);
+        assert_eq!(
+            written_by("cat a > b; sed -i s/x/y/ c | grep -i x d; cp e f"),
+            ["b", "s/x/y/", "c", "f"].map(PathBuf::from)
+        );
+        assert_eq!(written_by("cd src && cd legacy && rm a.rs"), [PathBuf::from("src/legacy/a.rs")]);
+        assert!(
+            covers_command("git push -f", "git push -uf origin")
+                && !covers_command("git push -f", "git push --follow-tags")
+        );
+        assert!(covers_path("src/legacy/**", "src") && !covers_path("src/legacy/**", "sr"));
     }
 }

@@ -12,6 +12,7 @@ use crate::text::claim::{Claim, gist};
 use crate::text::cues::{has_any, plain};
 use crate::text::measure::{is_chinese, is_cjk, start_within};
 use crate::text::phrasing;
+use crate::text::words::single_terms;
 use crate::vector::dot;
 
 /// Against the chance that both hold. Where a rewording is in doubt, a question to the user is the smaller harm.
@@ -28,6 +29,12 @@ const CHANGES: &str = "now|no longer|anymore|any more|instead|switch|switched|sw
 /// What follows one of these has been given up.
 const GIVEN_UP: &str = "instead of |rather than |no longer use |not use |stopped using |dropped |dropping |replaces |\
     replaced |moved off |away from |switched from |migrated from |不用|不再用|不再使用|弃用|放弃|替代|取代|替换|而不是";
+
+/// In each group, a project picks one for a given job.
+const RIVALS: &str = "postgres postgresql mysql mariadb sqlite mongodb oracle|npm pnpm yarn bun|pip poetry uv conda|\
+    react vue svelte angular|jest vitest mocha|pytest unittest|webpack vite rollup esbuild|maven gradle|gcc clang|\
+    django flask fastapi|kafka rabbitmq nats|redis memcached|aws gcp azure|github gitlab|rest graphql grpc|tabs spaces|\
+    json yaml toml xml|javascript typescript|rebase merge squash|nginx caddy apache|pytorch tensorflow jax";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Relation {
@@ -82,7 +89,7 @@ impl<'a> Pair<'a> {
             && !older.swaps_words(newer)
             && self.cosine.is_none_or(|cosine| cosine >= MIN_ALIKE_COSINE);
         match () {
-            () if self.gives_up_a_name() => Some(Relation::Clash),
+            () if self.gives_up_a_name() || self.swaps_one_choice() => Some(Relation::Clash),
             () if !is_near => None,
             () if may_be_same && same >= ALIKE_CHANCE => Some(Relation::Alike),
             () => (clash >= CLASH_SHARE * (1.0 - same)).then_some(Relation::Clash),
@@ -147,6 +154,23 @@ impl<'a> Pair<'a> {
             size(words.iter().filter(|word| !shared.contains(word))).ln_1p(),
             f32::from(gaps == 0),
         ]
+    }
+
+    /// As in "We use npm" and "We use pnpm", which are too short for the model to read, or in a `<` that became a `>`.
+    fn swaps_one_choice(&self) -> bool {
+        let [older, newer] = &self.claims;
+        let is_in = |group: &str, word: &String| single_terms(group).contains(word);
+        let differing: Vec<_> =
+            older.words.iter().zip(&newer.words).enumerate().filter(|(_, (old, new))| old != new).collect();
+        let is_parallel = older.words.len() == newer.words.len() && !older.is_negated && !newer.is_negated;
+        is_parallel
+            && match differing[..] {
+                [] => {
+                    older.wording != newer.wording && older.wording.replace('<', ">") == newer.wording.replace('<', ">")
+                }
+                [(1.., (old, new))] => RIVALS.split('|').any(|group| is_in(group, old) && is_in(group, new)),
+                _ => false,
+            }
     }
 
     /// As in "Serving uses vLLM" and "推理改用 SGLang，不用 vLLM 了", which share nothing else.

@@ -100,7 +100,8 @@ impl Engine {
 
     /// They leave recall at once, and are erased only on the user's word.
     pub fn forget_for_model(&self, scope: &Scope, ids: &[String]) -> Result<Vec<Memory>> {
-        Ok(self.take_out(scope, true, |_| ids.iter().map(|id| self.recallable(scope, id)).collect())?.0)
+        let named = || ids.iter().map(|id| self.recallable(scope, id)).collect::<Result<Vec<_>>>();
+        Ok(self.take_out(scope, true, |view| self.with_copies(view, &named()?))?.0)
     }
 
     /// The model's own proposal needs no review to be reworded. What it would have replaced, the new one would.

@@ -6,8 +6,7 @@ use claude_mem_core::capture::exchange::quotes;
 use claude_mem_core::memory::{Kind, Memory, Scope, Status};
 use claude_mem_core::recall::passage::index_terms;
 use claude_mem_core::recall::pool::Candidate;
-use claude_mem_core::text::words::{holds_all, single_terms, terms};
-
+use claude_mem_core::text::words::{holds_all, holds_small_names, single_terms, terms};
 use claude_mem_core::upkeep::summary::OF_DAY;
 
 use super::Engine;
@@ -27,8 +26,7 @@ impl Engine {
         let erased = self.erase(|| {
             let view = self.store.view(scope)?;
             let named: Vec<Candidate> = ids.iter().map(|id| self.find(scope, id)).collect::<Result<_>>()?;
-            let copies: Vec<_> = named.iter().map(|stored| self.copies(&view, stored)).collect::<Result<_>>()?;
-            let chosen = self.with_derived(&view, [named.clone(), copies.concat()].concat())?;
+            let chosen = self.with_derived(&view, self.with_copies(&view, &named)?)?;
             self.condense_again(chosen.iter().filter(|derived| named.iter().all(|named| named.key != derived.key)))?;
             Ok(chosen)
         })?;
@@ -42,7 +40,9 @@ impl Engine {
         }
         let mut found = self.load(view, self.store.holding_all(view, &wanted)?)?;
         found.extend(self.store.archived(view)?);
-        found.retain(|stored| holds_all(&index_terms(&stored.memory), subject));
+        found.retain(|stored| {
+            holds_all(&index_terms(&stored.memory), subject) && holds_small_names(&stored.memory.content, subject)
+        });
         Ok(found)
     }
 
@@ -94,8 +94,13 @@ impl Engine {
         Ok(erased.into_iter().map(|stored| stored.memory).collect())
     }
 
-    /// For a note, the exchanges in which it was said. For an exchange, the notes that were taken from it, unless the
-    /// user has made them their own.
+    pub(super) fn with_copies(&self, view: &View, named: &[Candidate]) -> Result<Vec<Candidate>> {
+        let copies: Vec<_> = named.iter().map(|stored| self.copies(view, stored)).collect::<Result<_>>()?;
+        Ok([named, &copies.concat()].concat())
+    }
+
+    /// For a note, the exchanges in which it was said, and their summaries that retell it, since those can outlive
+    /// them. For an exchange, the notes that were taken from it, unless the user has made them their own.
     fn copies(&self, view: &View, stored: &Candidate) -> Result<Vec<Candidate>> {
         let mut copies = Vec::new();
         for conversation in self.store.conversations_of(stored.key)? {
@@ -103,7 +108,7 @@ impl Engine {
                 self.store
                     .of_conversation(view, &conversation)?
                     .into_iter()
-                    .filter(|other| quotes(&other.memory, &stored.memory)),
+                    .filter(|other| quotes(&other.memory, &stored.memory) || retells(&other.memory, &stored.memory)),
             );
         }
         if let Some(conversation) = &stored.memory.conversation {
@@ -112,5 +117,12 @@ impl Engine {
             copies.extend(self.store.notes_said_in(view, conversation)?.into_iter().filter(is_taken));
         }
         Ok(copies)
+    }
+}
+
+fn retells(summary: &Memory, note: &Memory) -> bool {
+    summary.kind == Kind::Summary && {
+        let (told, words) = (single_terms(&summary.content), single_terms(&note.content));
+        2 * words.iter().filter(|word| told.contains(word)).count() > words.len()
     }
 }

@@ -6,7 +6,9 @@ use std::hash::{BuildHasher, RandomState};
 use claude_mem_core::capture::classify::{importance_of_kind, kind_of_note};
 use claude_mem_core::capture::redact::Redacted;
 use claude_mem_core::id;
-use claude_mem_core::memory::{BY_MODEL, Confidence, Kind, Memory, Scope, Status, has_same_reach, normalise_tags};
+use claude_mem_core::memory::{
+    BY_MODEL, Confidence, Kind, Memory, Scope, Status, has_same_reach, kind_in_place_of, normalise_tags,
+};
 use claude_mem_core::recall::pool::{Candidate, Key};
 use claude_mem_core::text::measure::is_chinese;
 use claude_mem_core::text::words::{essential_terms, wording};
@@ -42,6 +44,12 @@ pub struct Note {
     pub conversation: Option<String>,
 }
 
+impl Note {
+    fn has_guards(&self) -> bool {
+        !(self.guard_paths.is_empty() && self.guard_commands.is_empty())
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
@@ -68,7 +76,10 @@ struct Bearing {
 }
 
 impl Engine {
-    pub fn remember(&self, scope: &Scope, note: Note) -> Result<Remembered> {
+    pub fn remember(&self, scope: &Scope, mut note: Note) -> Result<Remembered> {
+        if let (None, Some(old), false) = (note.kind, &note.replaces, note.has_guards()) {
+            note.kind = Some(kind_in_place_of(kind_of_note(&note.text), self.get(scope, old)?.kind));
+        }
         let source = if note.conversation.is_some() { "user:chat" } else { "user:remember" };
         let memory = self.redacted(drafted(scope, &note, source, Status::Active)?)?;
         self.keep(scope, &note, &self.with_vector(&memory)?, &memory)
@@ -154,7 +165,9 @@ impl Engine {
     fn restate(&self, view: &View, earlier: Candidate, again: &Memory, kind: Option<Kind>) -> Result<Memory> {
         again.conversation.iter().try_for_each(|said_in| self.store.add_mention(earlier.key, said_in))?;
         match (again.status, earlier.memory.status) {
-            (Status::Active, _) => self.revise(view, earlier.key, |earlier| reinforce(earlier, again, kind)),
+            (Status::Active, _) => self.revise(view, earlier.key, |earlier| {
+                reinforce(earlier, again, kind.or(Some(kind_in_place_of(earlier.kind, again.kind))))
+            }),
             _ if !again.source.starts_with(BY_MODEL) => {
                 self.revise(view, earlier.key, |earlier| reinforce(earlier, again, None))
             }
@@ -170,12 +183,16 @@ impl Engine {
     }
 
     pub(super) fn dispute(&self, view: &View, older: &[Candidate], newer: &str) -> Result<Vec<Memory>> {
-        let mark = |old: &mut Memory| {
-            old.disputed_by.retain(|known| known != newer);
-            old.disputed_by.insert(0, newer.to_owned());
-            old.disputed_by.truncate(MAX_CLASHES);
+        let mark = |old: &Candidate| {
+            let mut disputers = self.disputers(view, &old.memory)?;
+            disputers.retain(|known| known.memory.id != newer);
+            disputers.splice(..0, self.store.find(view, newer)?);
+            // No number of proposals pushes out what the user has confirmed.
+            disputers.sort_by_key(|disputer| disputer.memory.status != Status::Active);
+            let ids = disputers.into_iter().take(MAX_CLASHES).map(|disputer| disputer.memory.id).collect();
+            self.rewrite(view, old.key, |old| old.disputed_by = ids)
         };
-        older.iter().take(MAX_CLASHES).map(|old| self.rewrite(view, old.key, mark)).collect()
+        older.iter().take(MAX_CLASHES).map(mark).collect()
     }
 
     fn same_statement(&self, view: &View, note: &Memory) -> Result<Option<Candidate>> {
@@ -206,8 +223,7 @@ impl Engine {
 
 pub(super) fn drafted(scope: &Scope, note: &Note, source: &str, status: Status) -> Result<Memory> {
     let (now, text) = (now(), checked(&note.text)?);
-    let has_guards = !(note.guard_paths.is_empty() && note.guard_commands.is_empty());
-    let kind = note.kind.unwrap_or_else(|| if has_guards { Kind::Constraint } else { kind_of_note(&text) });
+    let kind = note.kind.unwrap_or_else(|| if note.has_guards() { Kind::Constraint } else { kind_of_note(&text) });
     let id = id::derive(&[&now.to_string(), &RandomState::new().hash_one(&text).to_string()]);
     let mut memory = scope.memory(id, kind, text, source, now);
     memory.project.take_if(|_| note.is_global);
@@ -264,8 +280,7 @@ fn reinforce(earlier: &mut Memory, restated: &Memory, kind: Option<Kind>) {
     }
     earlier.guard_paths = patterns(&[&earlier.guard_paths[..], &restated.guard_paths].concat());
     earlier.guard_commands = patterns(&[&earlier.guard_commands[..], &restated.guard_commands].concat());
-    let has_guards = !(earlier.guard_paths.is_empty() && earlier.guard_commands.is_empty());
-    earlier.kind = if has_guards { Kind::Constraint } else { kind.unwrap_or(earlier.kind) };
+    earlier.kind = if earlier.has_guards() { Kind::Constraint } else { kind.unwrap_or(earlier.kind) };
     earlier.importance =
         (((earlier.importance + REINFORCEMENT) * 100.0).round() / 100.0).clamp(restated.importance, 1.0);
     earlier.tags = normalise_tags(earlier.tags.iter().chain(&restated.tags));

@@ -1,7 +1,8 @@
 //! What waits for the user's word, and their answers.
 
 use claude_mem_core::id;
-use claude_mem_core::memory::{Confidence, Kind, Memory, Scope, Status};
+use claude_mem_core::memory::{Confidence, Kind, Memory, Scope, Status, kind_in_place_of};
+use claude_mem_core::recall::pool::Candidate;
 use claude_mem_core::upkeep::guard;
 use serde::Serialize;
 
@@ -13,7 +14,7 @@ use crate::{Error, Result};
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "snake_case", tag = "finding")]
 pub enum Finding {
-    Proposal { memory: Memory, conversations: usize, suggested_guards: Vec<String> },
+    Proposal { memory: Memory, conversations: usize, would_replace: Vec<Memory>, suggested_guards: Vec<String> },
     Withdrawn { memories: Vec<Memory> },
     Unguarded { memory: Memory, suggested_guards: Vec<String> },
     Clash { older: Box<Memory>, newer: Box<Memory> },
@@ -34,13 +35,15 @@ impl Engine {
                 proposals.push((self.store.conversations_of(note.key)?.len(), note.memory));
             }
             proposals.sort_by_key(|(conversations, _)| std::cmp::Reverse((*conversations).max(1)));
-            let proposal = |(conversations, memory)| Finding::Proposal {
-                suggested_guards: guard::suggested(&memory),
-                memory,
-                conversations,
-            };
-            let mut queue: Vec<Finding> = proposals.into_iter().map(proposal).collect();
-            queue.extend(self.open_clashes(&view)?);
+            let (mut queue, mut clashes) = (Vec::new(), self.open_clashes(&view)?);
+            for (conversations, memory) in proposals {
+                let would_replace: Vec<Memory> = self.outdated_by(&view, &memory)?.into_iter().map(|old| old.memory).collect();
+                // The answer to the proposal settles these.
+                clashes.retain(|clash| !matches!(clash, Finding::Clash { older, newer } if newer.id == memory.id && would_replace.contains(older)));
+                let suggested_guards = guard::suggested(&memory);
+                queue.push(Finding::Proposal { memory, conversations, would_replace, suggested_guards });
+            }
+            queue.extend(clashes);
             queue
                 .extend(self.awaiting_confirmation(&view)?.into_iter().map(|memories| Finding::Withdrawn { memories }));
             for note in self.store.notes(&view, &[Status::Active])? {
@@ -70,20 +73,23 @@ impl Engine {
     pub fn accept(&self, scope: &Scope, id: &str) -> Result<Memory> {
         self.store.write(|| {
             let view = self.store.view(scope)?;
-            let replaces = self.find(scope, id)?.memory.replaces;
+            let outdated = self.outdated_by(&view, &self.get(scope, id)?)?;
             let memory = self.confirm(scope, &view, id)?;
-            let mut outdated = self.store.disputed_notes(&view)?;
-            outdated.retain(|old| old.memory.kind == Kind::Progress && old.memory.disputed_by.contains(&memory.id));
-            outdated.extend(self.notes_of_same_topic(&view, &memory)?);
-            outdated.extend(replaces.as_ref().map(|old| self.store.find(&view, old)).transpose()?.flatten());
-            for old in outdated.iter().filter(|old| {
-                old.memory.id != id
-                    && (old.memory.status == Status::Active || replaces.as_ref() == Some(&old.memory.id))
-            }) {
-                self.retire(&view, old.key, Some(&memory.id))?;
-            }
+            outdated.iter().try_for_each(|old| self.retire(&view, old.key, Some(&memory.id)).map(drop))?;
             Ok(memory)
         })
+    }
+
+    /// What accepting `note` archives.
+    fn outdated_by(&self, view: &View, note: &Memory) -> Result<Vec<Candidate>> {
+        let mut outdated = self.store.disputed_notes(view)?;
+        outdated.retain(|old| old.memory.kind == Kind::Progress && old.memory.disputed_by.contains(&note.id));
+        outdated.extend(self.notes_of_same_topic(view, note)?);
+        outdated.retain(|old| old.memory.id != note.id && old.memory.status == Status::Active);
+        outdated.extend(note.replaces.as_ref().map(|old| self.store.find(view, old)).transpose()?.flatten());
+        outdated.sort_by_key(|old| old.key);
+        outdated.dedup_by_key(|old| old.key);
+        Ok(outdated)
     }
 
     /// Settles a clash, or a duplicate, for one side. Returns the winner, then the loser.
@@ -96,6 +102,9 @@ impl Engine {
             // A proposal that loses was never in force: it is rejected, not replaced.
             let successor = (loser.memory.status == Status::Active).then(|| winner.to_owned());
             let loser = self.retire(&view, loser.key, successor.as_ref())?;
+            self.rewrite(&view, self.find(scope, winner)?.key, |winner| {
+                winner.kind = kind_in_place_of(winner.kind, loser.kind)
+            })?;
             Ok([self.confirm(scope, &view, winner)?, loser])
         })
     }

@@ -31,8 +31,8 @@ impl Engine {
         self.store.hurry()?;
         let (written, line) = match call {
             ToolCall::Read(_) => return Ok(Vec::new()),
-            ToolCall::Edit(path) => (vec![path.as_path()], ""),
-            ToolCall::Command(line) => (guard::written_by(line).into_iter().map(Path::new).collect(), line.as_str()),
+            ToolCall::Edit(path) => (vec![path.clone()], ""),
+            ToolCall::Command(line) => (guard::written_by(line), line.as_str()),
         };
         let rules = self.store.guarding_notes(&self.store.view(scope)?)?;
         let written = written.into_iter().filter(|_| rules.iter().any(|rule| !rule.memory.guard_paths.is_empty()));

@@ -44,9 +44,10 @@ impl Store {
         self.all("SELECT memory FROM named_files WHERE name = ?", [file_name], first_column)
     }
 
+    /// A withdrawn rule guards until the user confirms, or the model could lift a guard by forgetting it.
     pub fn guarding_notes(&self, view: &View) -> Result<Vec<Candidate>> {
-        let has_guards =
-            "(guard_paths != '[]' OR guard_commands != '[]') AND +kind = 'constraint' AND status = 'active'";
+        let has_guards = "(guard_paths != '[]' OR guard_commands != '[]') AND +kind = 'constraint'
+            AND coalesce((SELECT status_before FROM withdrawn WHERE memory = key), status) = 'active'";
         self.select(view, &format!("{IN_VIEW} AND {has_guards}"), [view.ids()])
     }
 
