@@ -15,6 +15,7 @@ enum Step {
     /// The stop reason of each API.
     Stop([&'static str; 2]),
     Status(u16, &'static str),
+    RefusesSchema,
     /// Runs before an ordinary reply.
     Meanwhile(Box<dyn FnOnce() + Send>),
 }
@@ -43,16 +44,17 @@ fn serve(world: &World, provider: &str, script: impl IntoIterator<Item = Step>) 
             let headers: Vec<String> = request.headers().iter().map(ToString::to_string).collect();
             api.requests.push(format!("{} {headers:?} {body}", request.url()));
             let mut text = json!({"summary": format!("Gist {}.", api.requests.len())}).to_string();
-            let (mut stop, mut failure) = (["end_turn", "stop"], None);
+            let (mut stop, mut failure, mut reason) = (["end_turn", "stop"], None, "no");
             match api.script.pop_front() {
                 Some(Step::Text(scripted)) => text = scripted,
                 Some(Step::Stop(scripted)) => stop = scripted,
                 Some(Step::Status(status, wait)) => failure = Some((status, wait)),
+                Some(Step::RefusesSchema) => (failure, reason) = (Some((400, "0")), "unknown response_format"),
                 Some(Step::Meanwhile(act)) => act(),
                 None => {}
             }
             let reply = match request.url() {
-                _ if failure.is_some() => json!({"error": {"message": format!("no, {KEY}")}}),
+                _ if failure.is_some() => json!({"error": {"message": format!("{reason}, {KEY}")}}),
                 "/v1/messages" => {
                     json!({"content": [{"type": "text", "text": text}], "stop_reason": stop[0], "usage": {"input_tokens": 900, "output_tokens": 100}})
                 }
@@ -143,6 +145,16 @@ fn a_failed_reply_loses_nothing_and_a_stored_summary_frees_its_exchanges() {
         assert_eq!(summarise(&world).0["erased"], 1);
         assert!(of_kind(&world, "summary") == ["Gist 7."] && !world.data_holds("quokka"));
     }
+}
+
+#[test]
+fn a_server_that_refuses_a_schema_is_asked_once_without() {
+    let world = World::without_model();
+    world.import([said("a1", "a", "The quokka queue is slow.")]);
+    let api = serve(&world, "openai", [Step::RefusesSchema, Step::RefusesSchema, Step::RefusesSchema]);
+    assert!(!summarise(&world).1 && summarise(&world).1);
+    let has_schema: Vec<bool> = api.lock().unwrap().requests.iter().map(|sent| sent.contains("json_schema")).collect();
+    assert_eq!(has_schema, [true, false, true, false]);
 }
 
 #[test]

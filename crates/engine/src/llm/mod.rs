@@ -67,15 +67,18 @@ impl<'a> Llm<'a> {
     }
 
     pub fn complete(&self, prompt: &Prompt) -> Result<Completion, Failure> {
-        let request = wire::request(self.settings.provider, &self.settings.model, prompt).to_string();
+        let mut request = wire::request(self.settings.provider, &self.settings.model, prompt);
         let mut attempt = 0;
         loop {
             attempt += 1;
             let jitter = 1.0 + f64::from(RandomState::new().hash_one(attempt) as u8) / 1024.0;
             let backoff = (FIRST_WAIT * (1 << (attempt - 1))).mul_f64(jitter);
-            let (failure, wait) = match self.send(&request) {
+            let (failure, wait) = match self.send(&request.to_string()) {
                 Ok((200, _, body)) => return Ok(wire::completion(self.settings.provider, &body)),
                 Ok((status, retry_after, body)) => {
+                    if wire::drop_refused_schema(&mut request, status, &body) {
+                        continue;
+                    }
                     let said =
                         body["error"]["message"].as_str().or(body["error"].as_str()).unwrap_or("no reason given");
                     let said = self.key.iter().fold(said.to_owned(), |said, key| said.replace(key, "the key"));

@@ -50,10 +50,22 @@ pub fn request(provider: Provider, model: &str, prompt: &Prompt) -> Value {
         Provider::OpenAi => json!({
             "model": model,
             "max_tokens": MAX_REPLY_TOKENS,
-            "response_format": {"type": "json_object"},
+            // llama.cpp ignores plain JSON mode, and a small model then answers in prose.
+            "response_format": {
+                "type": "json_schema",
+                "json_schema": {"name": "summary", "strict": true, "schema": prompt.schema},
+            },
             "messages": [{"role": "system", "content": prompt.system}, user],
         }),
     }
+}
+
+/// Some services, such as DeepSeek, refuse a schema. Takes it out of `request` if `body` says so.
+pub fn drop_refused_schema(request: &mut Value, status: u16, body: &Value) -> bool {
+    let is_named = ["response_format", "json_schema"].iter().any(|field| body.to_string().contains(field));
+    matches!(status, 400 | 422)
+        && is_named
+        && request.as_object_mut().is_some_and(|fields| fields.remove("response_format").is_some())
 }
 
 pub fn completion(provider: Provider, body: &Value) -> Completion {
