@@ -2,7 +2,8 @@
 
 use std::num::NonZeroU32;
 
-use serde::{Deserialize, Serialize};
+use serde::de::{DeserializeOwned, IntoDeserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::memory::{Kind, ORDINARY_IMPORTANCE};
 
@@ -125,6 +126,7 @@ impl Default for TidySettings {
 pub struct SummarySettings {
     /// While it is empty, nothing is summarised and no request is made.
     pub model: String,
+    #[serde(deserialize_with = "in_any_case")]
     pub provider: Provider,
     pub base_url: String,
     /// The environment variable that holds the API key.
@@ -180,6 +182,7 @@ impl TryFrom<f64> for Importance {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RedactionSettings {
+    #[serde(deserialize_with = "in_any_case")]
     pub mode: RedactionMode,
     /// Regular expressions. If one has a group, only the first group is hidden.
     pub patterns: Vec<String>,
@@ -193,6 +196,11 @@ pub enum RedactionMode {
     Hide,
     /// Keep nothing of a message that holds a secret.
     Skip,
+}
+
+/// People write "OpenAI" and "Skip", and a file that is refused stops all recording.
+fn in_any_case<'de, D: Deserializer<'de>, Choice: DeserializeOwned>(name: D) -> Result<Choice, D::Error> {
+    Choice::deserialize(String::deserialize(name)?.to_lowercase().into_deserializer())
 }
 
 /// The size of a block in tokens.

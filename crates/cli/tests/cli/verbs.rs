@@ -103,6 +103,10 @@ fn settings_are_checked_and_keep_their_comments() {
     assert!(std::fs::read_to_string(&path).unwrap().contains("# mine"));
     assert_eq!(world.json(&["config", "unset", "brief.tokens"])["value"], 800);
 
+    world.write("data/config.toml", "[redaction]\nmode = 'SKIP'\n[summary]\nprovider = 'OpenAI'\n");
+    assert_eq!(world.json(&["config", "get", "redaction.mode"])["value"], "skip");
+    assert_eq!(world.json(&["config", "get", "summary.provider"])["value"], "openai");
+
     world.write("data/config.toml", "[brief]\ntokns = 900\n");
     assert!(world.error(&["list"]).contains("tokns"));
     world.text(&["config", "unset", "brief.tokns"]);
