@@ -46,6 +46,21 @@ fn every_instruction_set_matches_the_reference() {
 }
 
 #[test]
+fn instruction_sets_agree_at_every_height_of_tile() {
+    let open = |instructions| Encoder::open_with(&MODELS, instructions).unwrap();
+    let encoders: Vec<_> = Instructions::available().into_iter().map(open).collect();
+    let text =
+        "Refunds go through the ledger service, which retries each of them twice before it gives up for the day.";
+    for tokens in 2..=17 {
+        let vectors: Vec<_> = encoders.iter().map(|encoder| encoder.embed(text, tokens).unwrap()).collect();
+        for vector in &vectors {
+            let cosine: f32 = vector.iter().zip(&vectors[0]).map(|(ours, portable)| ours * portable).sum();
+            assert!(cosine >= 0.999, "{cosine} at {tokens} tokens");
+        }
+    }
+}
+
+#[test]
 fn threads_keep_the_order() {
     let encoder = Encoder::open(&MODELS).unwrap();
     let texts: Vec<String> = references().into_iter().map(|reference| reference.text).collect();

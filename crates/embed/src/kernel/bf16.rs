@@ -1,13 +1,13 @@
 //! Products on AVX-512's bf16 dot instruction: twice the arithmetic of f32 in a step, and no widening.
 
 use std::arch::x86_64::{
-    __m512, __m512bh, __m512i, _MM_HINT_T1, _mm_prefetch, _mm512_cvtne2ps_pbh, _mm512_dpbf16_ps, _mm512_set1_epi32,
-    _mm512_setzero_ps,
+    __m512, __m512bh, __m512i, _mm512_cvtne2ps_pbh, _mm512_dpbf16_ps, _mm512_set1_epi32, _mm512_setzero_ps,
 };
 
 use bytemuck::cast;
 
 use super::float::Float;
+use super::tiles::{Prefetch, even_tiles};
 use super::{Kernel, PANEL, PairRow, Rows, RowsMut};
 
 const TILE: usize = 8;
@@ -27,12 +27,10 @@ impl Bf16 {
     #[target_feature(enable = "avx512f,avx512bf16")]
     fn multiply(&mut self, out: &mut [f32], input: &[f32], width: usize, weights: &[PairRow]) {
         let (rows, pairs) = (input.len() / width, width / 2);
-        let (stride, tiles) = (out.len() / rows, rows.div_ceil(TILE));
-        // Tiles of even height, because a low one cannot keep the multipliers busy.
-        let rows_of = |tile: usize| rows * tile / tiles..rows * (tile + 1) / tiles;
-        self.narrowed.resize(self.narrowed.len().max(tiles * pairs), [0; TILE]);
-        for (tile, narrowed) in self.narrowed.chunks_exact_mut(pairs).take(tiles).enumerate() {
-            for (lane, row) in (0..TILE).zip(rows_of(tile)) {
+        let (stride, tiles) = (out.len() / rows, even_tiles(rows, TILE));
+        self.narrowed.resize(self.narrowed.len().max(tiles.len() * pairs), [0; TILE]);
+        for (rows, narrowed) in tiles.clone().zip(self.narrowed.chunks_exact_mut(pairs)) {
+            for (lane, row) in (0..TILE).zip(rows) {
                 let values = input[row * width..][..width].as_chunks::<32>().0;
                 for (values, slots) in values.iter().zip(narrowed.as_chunks_mut::<16>().0) {
                     let [low, high]: [__m512; 2] = cast(*values);
@@ -44,13 +42,10 @@ impl Bf16 {
             }
         }
         for (index, panel) in weights.chunks_exact(pairs).enumerate() {
-            for (tile, input) in self.narrowed.chunks_exact(pairs).take(tiles).enumerate() {
-                let out = RowsMut { data: &mut out[rows_of(tile).start * stride + index * PANEL..], stride };
-                // The weights come from main memory, so each tile asks for its share of the next panel.
-                let step = size_of::<PairRow>().div_ceil(tiles);
-                let ahead =
-                    Prefetch { from: panel.as_ptr_range().end.cast::<i8>().wrapping_add(tile * pairs * step), step };
-                match rows_of(tile).len() {
+            let mut ahead = Prefetch::after(panel, tiles.len());
+            for (rows, input) in tiles.clone().zip(self.narrowed.chunks_exact(pairs)) {
+                let out = RowsMut { data: &mut out[rows.start * stride + index * PANEL..], stride };
+                ahead = match rows.len() {
                     1 => add_tile::<1>(out, input, panel, ahead),
                     2 => add_tile::<2>(out, input, panel, ahead),
                     3 => add_tile::<3>(out, input, panel, ahead),
@@ -59,7 +54,7 @@ impl Bf16 {
                     6 => add_tile::<6>(out, input, panel, ahead),
                     7 => add_tile::<7>(out, input, panel, ahead),
                     _ => add_tile::<TILE>(out, input, panel, ahead),
-                }
+                };
             }
         }
     }
@@ -78,19 +73,17 @@ impl Kernel for Bf16 {
     }
 }
 
-/// Addresses that are only hinted at, never read.
-struct Prefetch {
-    from: *const i8,
-    step: usize,
-}
-
 #[inline(never)]
 #[target_feature(enable = "avx512f,avx512bf16")]
-fn add_tile<const ROWS: usize>(out: RowsMut, input: &[[i32; TILE]], panel: &[PairRow], mut ahead: Prefetch) {
+fn add_tile<const ROWS: usize>(
+    out: RowsMut,
+    input: &[[i32; TILE]],
+    panel: &[PairRow],
+    mut ahead: Prefetch,
+) -> Prefetch {
     let mut sums = [[_mm512_setzero_ps(); 2]; ROWS];
     for (inputs, weights) in input.iter().zip(panel) {
-        _mm_prefetch::<_MM_HINT_T1>(ahead.from);
-        ahead.from = ahead.from.wrapping_add(ahead.step);
+        ahead.advance();
         let [left, right]: [__m512bh; 2] = cast(*weights);
         for row in 0..ROWS {
             let pair = cast::<__m512i, __m512bh>(_mm512_set1_epi32(inputs[row]));
@@ -102,4 +95,5 @@ fn add_tile<const ROWS: usize>(out: RowsMut, input: &[[i32; TILE]], panel: &[Pai
             *out += sum;
         }
     }
+    ahead
 }

@@ -4,8 +4,12 @@
 //! as the arithmetic. These kernels read the mapped file as it is.
 
 #[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
 mod bf16;
 mod float;
+#[cfg(target_arch = "x86_64")]
+mod tiles;
 
 use crate::forward::forward;
 use crate::weights::Weights;
@@ -91,7 +95,7 @@ fn portable(weights: &Weights, embedded: Vec<f32>) -> Vec<f32> {
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2,fma")]
 fn avx2(weights: &Weights, embedded: Vec<f32>) -> Vec<f32> {
-    forward(Float::<3, true>::default(), weights, embedded)
+    forward(avx2::Avx2::new(), weights, embedded)
 }
 
 #[cfg(target_arch = "x86_64")]
