@@ -208,17 +208,19 @@ impl Engine {
 
     pub(super) fn notes_of_same_topic(&self, view: &View, note: &Memory) -> Result<Vec<Candidate>> {
         let mut notes = if note.topic.is_some() { self.store.notes(view, &LIVE)? } else { Vec::new() };
-        // Where work stands on a topic and what was decided about it do not replace each other.
-        let is_progress = |memory: &Memory| memory.kind == Kind::Progress;
-        notes.retain(|Candidate { memory: other, .. }| {
-            let topic = other.topic.as_deref().and_then(topic_of);
-            topic == note.topic
-                && has_same_reach(other, note)
-                && is_progress(other) == is_progress(note)
-                && (!is_progress(note) || other.branch == note.branch)
-        });
+        notes.retain(|other| has_same_topic(&other.memory, note));
         Ok(notes)
     }
+}
+
+/// Where work stands on a topic and what was decided about it do not replace each other.
+pub(super) fn has_same_topic(other: &Memory, note: &Memory) -> bool {
+    let is_progress = |memory: &Memory| memory.kind == Kind::Progress;
+    note.topic.is_some()
+        && other.topic.as_deref().and_then(topic_of) == note.topic
+        && has_same_reach(other, note)
+        && is_progress(other) == is_progress(note)
+        && (!is_progress(note) || other.branch == note.branch)
 }
 
 pub(super) fn drafted(scope: &Scope, note: &Note, source: &str, status: Status) -> Result<Memory> {

@@ -6,6 +6,7 @@ use claude_mem_core::recall::pool::Candidate;
 use claude_mem_core::upkeep::guard;
 use serde::Serialize;
 
+use super::notes::has_same_topic;
 use super::{Engine, now};
 use crate::store::{Dismissal, View};
 use crate::{Error, Result};
@@ -35,18 +36,23 @@ impl Engine {
                 proposals.push((self.store.conversations_of(note.key)?.len(), note.memory));
             }
             proposals.sort_by_key(|(conversations, _)| std::cmp::Reverse((*conversations).max(1)));
+            let active = self.store.notes(&view, &[Status::Active])?;
             let (mut queue, mut clashes) = (Vec::new(), self.open_clashes(&view)?);
             for (conversations, memory) in proposals {
-                let would_replace: Vec<Memory> = self.outdated_by(&view, &memory)?.into_iter().map(|old| old.memory).collect();
+                let would_replace: Vec<Memory> =
+                    self.outdated_by(&view, &memory, &active)?.into_iter().map(|old| old.memory).collect();
                 // The answer to the proposal settles these.
-                clashes.retain(|clash| !matches!(clash, Finding::Clash { older, newer } if newer.id == memory.id && would_replace.contains(older)));
+                clashes.retain(|clash| match clash {
+                    Finding::Clash { older, newer } => newer.id != memory.id || !would_replace.contains(older),
+                    _ => true,
+                });
                 let suggested_guards = guard::suggested(&memory);
                 queue.push(Finding::Proposal { memory, conversations, would_replace, suggested_guards });
             }
             queue.extend(clashes);
             queue
                 .extend(self.awaiting_confirmation(&view)?.into_iter().map(|memories| Finding::Withdrawn { memories }));
-            for note in self.store.notes(&view, &[Status::Active])? {
+            for note in active {
                 let suggested_guards = guard::suggested(&note.memory);
                 if !suggested_guards.is_empty() && !self.store.is_dismissed(note.key, Dismissal::Guard)? {
                     queue.push(Finding::Unguarded { memory: note.memory, suggested_guards });
@@ -73,19 +79,22 @@ impl Engine {
     pub fn accept(&self, scope: &Scope, id: &str) -> Result<Memory> {
         self.store.write(|| {
             let view = self.store.view(scope)?;
-            let outdated = self.outdated_by(&view, &self.get(scope, id)?)?;
+            let note = self.get(scope, id)?;
+            let related = [self.store.disputed_notes(&view)?, self.notes_of_same_topic(&view, &note)?].concat();
+            let outdated = self.outdated_by(&view, &note, &related)?;
             let memory = self.confirm(scope, &view, id)?;
             outdated.iter().try_for_each(|old| self.retire(&view, old.key, Some(&memory.id)).map(drop))?;
             Ok(memory)
         })
     }
 
-    /// What accepting `note` archives.
-    fn outdated_by(&self, view: &View, note: &Memory) -> Result<Vec<Candidate>> {
-        let mut outdated = self.store.disputed_notes(view)?;
-        outdated.retain(|old| old.memory.kind == Kind::Progress && old.memory.disputed_by.contains(&note.id));
-        outdated.extend(self.notes_of_same_topic(view, note)?);
-        outdated.retain(|old| old.memory.id != note.id && old.memory.status == Status::Active);
+    /// What accepting `note` archives: the note that it names, and those of `others` that it outdates.
+    fn outdated_by(&self, view: &View, note: &Memory, others: &[Candidate]) -> Result<Vec<Candidate>> {
+        let is_outdated = |old: &Memory| {
+            let is_overtaken = old.kind == Kind::Progress && old.disputed_by.contains(&note.id);
+            old.id != note.id && old.status == Status::Active && (is_overtaken || has_same_topic(old, note))
+        };
+        let mut outdated: Vec<Candidate> = others.iter().filter(|old| is_outdated(&old.memory)).cloned().collect();
         outdated.extend(note.replaces.as_ref().map(|old| self.store.find(view, old)).transpose()?.flatten());
         outdated.sort_by_key(|old| old.key);
         outdated.dedup_by_key(|old| old.key);
