@@ -50,6 +50,16 @@ impl Context {
         })
     }
 
+    /// As far as flags and the folder tell it, so without links and aliases.
+    pub fn scope_without_store(common: &Common) -> Result<Scope> {
+        let own_name = || current_folder().map(|folder| project::locate(&folder).place.name);
+        Ok(Scope {
+            project: given(&common.project).map_or_else(own_name, Ok)?,
+            user: common.user.clone(),
+            role: given(&common.role),
+        })
+    }
+
     /// A script's tags must not be lost, so an unknown one is kept.
     pub fn warn_of_unknown_tags(&self, tags: &[String]) -> Result<()> {
         let listed = if tags.is_empty() { Vec::new() } else { self.engine.listed_tags(&self.scope)? };

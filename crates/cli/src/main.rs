@@ -7,6 +7,7 @@ mod files;
 mod findings;
 mod home;
 mod hook;
+mod listen;
 mod mcp;
 mod output;
 mod setup;

@@ -11,6 +11,7 @@ use crate::trouble;
 
 pub const VERB: &str = "catch-up";
 const PATIENCE: Duration = Duration::from_secs(5);
+const SERVER_INTERVAL: Duration = Duration::from_secs(300);
 
 pub fn start_if_needed(engine: &Engine) -> Result<()> {
     if engine.needs_embedding_worker()? { start() } else { Ok(()) }
@@ -24,6 +25,25 @@ pub fn start_if_due(engine: &Engine) -> Result<()> {
 pub fn start() -> Result<()> {
     let started = std::env::current_exe().and_then(|program| platform::spawn_detached(Command::new(program).arg(VERB)));
     started.context("cannot start the background work")
+}
+
+/// For a server, where no hook starts the work.
+pub fn keep_up(home: Home) {
+    let step = move || -> Result<()> {
+        let engine = Engine::open(home.options()?)?;
+        let has_work = engine.is_tidying_due()? || engine.needs_embedding_worker()?;
+        drop(engine);
+        if has_work {
+            Command::new(std::env::current_exe()?).arg(VERB).output()?;
+        }
+        Ok(())
+    };
+    std::thread::spawn(move || {
+        loop {
+            let _requests_report_it_too = step();
+            std::thread::sleep(SERVER_INTERVAL);
+        }
+    });
 }
 
 pub fn run() -> Result<()> {

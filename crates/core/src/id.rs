@@ -18,6 +18,12 @@ pub fn digest(parts: &[&str]) -> [u8; 16] {
     std::array::from_fn(|at| full[at])
 }
 
+/// The digest of a sequence, from that of its start and that of one more item.
+pub fn chain(earlier: &[u8; 16], next: &[u8; 16]) -> [u8; 16] {
+    let full = Sha256::new().chain_update(earlier).chain_update(next).finalize();
+    std::array::from_fn(|at| full[at])
+}
+
 pub fn derive(parts: &[&str]) -> String {
     digest(parts)[..LENGTH].iter().map(|byte| char::from(ALPHABET[usize::from(byte % 32)])).collect()
 }

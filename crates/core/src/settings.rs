@@ -20,6 +20,7 @@ pub struct Settings {
     pub notes: NoteSettings,
     pub tidy: TidySettings,
     pub summary: SummarySettings,
+    pub ask: AskSettings,
     pub redaction: RedactionSettings,
 }
 
@@ -156,6 +157,19 @@ impl Default for SummarySettings {
             output_price: 0.0,
             short_term_days: 0,
         }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct AskSettings {
+    pub model: String,
+    pub max_tokens: NonZeroU32,
+}
+
+impl Default for AskSettings {
+    fn default() -> Self {
+        Self { model: "claude-sonnet-5-5".into(), max_tokens: const { NonZeroU32::new(16_000).unwrap() } }
     }
 }
 

@@ -39,6 +39,9 @@ pub enum Error {
          that process ends"
     )]
     NotYetErased,
+    /// A language model could not be reached, or refused. Secrets in its words are hidden.
+    #[error("{0}")]
+    Api(String),
     /// The caller's input cannot be used as it is.
     #[error("{0}")]
     Invalid(String),

@@ -15,6 +15,7 @@ use crate::args::Common;
 use crate::context::{Context, current_folder};
 use crate::home::{self, Home};
 use crate::{output, setup, trouble, worker};
+pub use notices::tell_user;
 use wire::{Action, Event, Reply};
 pub use wire::{EVENTS, matcher};
 

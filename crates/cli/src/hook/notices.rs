@@ -3,7 +3,7 @@
 use anyhow::Result;
 use claude_mem_core::capture::exchange::unlabelled;
 use claude_mem_core::memory::{Memory, Scope};
-use claude_mem_core::recall::block::inert;
+use claude_mem_core::recall::block::{inert, notice};
 use claude_mem_core::recall::query::essence;
 use claude_mem_core::text::measure::{clip, is_chinese};
 use claude_mem_engine::{Engine, Handled, Outcome, Remembered, Withdrawal};
@@ -35,27 +35,38 @@ pub fn at_start(engine: &Engine, scope: &Scope) -> Result<Vec<String>> {
 
 /// Claude is told too, or it would guess at what happened.
 pub fn on_request(handled: &Handled, prompt: &str) -> Reply {
-    let chinese = is_chinese(&essence(prompt));
-    let (notices, outcome) = match handled {
-        Handled::Remembered(Ok(notes)) => {
-            (notes.iter().map(|note| remembered(note, chinese)).collect(), "is saved in long-term memory")
-        }
-        Handled::Remembered(Err(error)) => {
-            (vec![say!(chinese, "Not remembered: {error}.", "没有记住：{error}。")], "could not be saved")
-        }
-        Handled::Forgot(Ok(withdrawal)) => (
-            vec![forgotten(withdrawal, chinese)],
-            if withdrawal.memories.is_empty() { "matched no memory" } else { "is out of long-term memory" },
-        ),
-        Handled::Forgot(Err(error)) => (
-            vec![say!(chinese, "Nothing was forgotten: {error}.", "没有忘掉任何内容：{error}。")],
-            "could not be removed",
-        ),
+    let (verb, outcome) = match handled {
+        Handled::Remembered(Ok(_)) => ("remember", "is saved in long-term memory"),
+        Handled::Remembered(Err(_)) => ("remember", "could not be saved"),
+        Handled::Forgot(Ok(withdrawal)) if withdrawal.memories.is_empty() => ("forget", "matched no memory"),
+        Handled::Forgot(Ok(_)) => ("forget", "is out of long-term memory"),
+        Handled::Forgot(Err(_)) => ("forget", "could not be removed"),
     };
-    let verb = if matches!(handled, Handled::Forgot(_)) { "forget" } else { "remember" };
-    let context =
-        format!("<claude-mem>\nWhat the user asked to {verb} {outcome}, and the user has been told.\n</claude-mem>");
+    let context = notice(&format!("What the user asked to {verb} {outcome}, and the user has been told."));
+    let mut notices = tell_user(handled, prompt);
+    if let (Handled::Forgot(Ok(Withdrawal { memories, .. })), [told]) = (handled, &mut notices[..])
+        && !memories.is_empty()
+    {
+        *told += &say!(
+            is_chinese(&essence(prompt)),
+            "\nClaude Code's own transcript is not ours to erase.",
+            "\nClaude Code 自己的对话记录不在删除范围内。"
+        );
+    }
     Reply { context, notices, question: None }
+}
+
+/// What came of the prompt's request to remember or forget.
+pub fn tell_user(handled: &Handled, prompt: &str) -> Vec<String> {
+    let chinese = is_chinese(&essence(prompt));
+    match handled {
+        Handled::Remembered(Ok(notes)) => notes.iter().map(|note| remembered(note, chinese)).collect(),
+        Handled::Remembered(Err(error)) => vec![say!(chinese, "Not remembered: {error}.", "没有记住：{error}。")],
+        Handled::Forgot(Ok(withdrawal)) => vec![forgotten(withdrawal, chinese)],
+        Handled::Forgot(Err(error)) => {
+            vec![say!(chinese, "Nothing was forgotten: {error}.", "没有忘掉任何内容：{error}。")]
+        }
+    }
 }
 
 pub fn on_guards(rules: &[Memory]) -> Option<String> {
@@ -115,13 +126,6 @@ fn forgotten(Withdrawal { subject, memories, awaiting_confirmation, similar }: &
             chinese,
             "Erasing {awaiting_confirmation} of them waits for your word in `claude-mem review`, where you can keep them too.",
             "其中 {awaiting_confirmation} 条要在 `claude-mem review` 中确认后才会彻底删除，也可以在那里选择保留。"
-        ));
-    }
-    if count > 0 {
-        lines.push(say!(
-            chinese,
-            "Claude Code's own transcript is not ours to erase.",
-            "Claude Code 自己的对话记录不在删除范围内。"
         ));
     }
     if !similar.is_empty() {

@@ -1,5 +1,6 @@
 //! A file for each verb, or for a few that share their arguments.
 
+mod ask;
 mod checkup;
 mod config;
 mod doctor;
@@ -11,6 +12,7 @@ mod list;
 mod log;
 mod pause;
 mod project;
+mod proxy;
 mod recall;
 mod reindex;
 mod remember;
@@ -90,6 +92,10 @@ pub enum Verb {
     Stats,
     /// Check every part, and say how to mend what is broken
     Doctor,
+    /// Serve the Claude API with memory, for any program
+    Proxy(proxy::Args),
+    /// Ask Claude, with memory; needs an API key
+    Ask(ask::Args),
     /// Handle one Claude Code event from stdin
     Hook(Caller),
     /// Serve the memory tools over MCP, on stdin and stdout
@@ -137,6 +143,8 @@ impl Verb {
             Self::Doctor => doctor::run(&common),
             Self::Worker => worker::run(),
             Self::Summarise(args) => summarise::run(args, &common),
+            Self::Proxy(args) => proxy::run(args, &common),
+            Self::Ask(args) => ask::run(args, &common),
             Self::Mcp(caller) => mcp::run(common, caller.plugin),
             Self::Hook(caller) => {
                 hook::run(Some(common), caller.plugin);

@@ -35,6 +35,10 @@ pub struct Run {
 
 /// The harness's account of `claude ARGS`.
 pub fn launch(world: &World, script: Value, args: &[&str]) -> Value {
+    launch_with(world, script, &[], args)
+}
+
+pub fn launch_with(world: &World, script: Value, options: &[&str], args: &[&str]) -> Value {
     let mut harness = Command::new("python3");
     harness.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/claude_harness.py"));
     harness.arg("--claude").arg(&*CLIENT).arg("--home").arg(&world.home).arg("--project").arg(&world.folder);
@@ -42,7 +46,7 @@ pub fn launch(world: &World, script: Value, args: &[&str]) -> Value {
     for (name, folder) in [("CLAUDE_MEM_HOME", world.data()), ("CLAUDE_MEM_MODELS", world.models.clone())] {
         harness.args(["--env", &format!("{name}={}", folder.display())]);
     }
-    let output = harness.arg("--").args(args).output().unwrap();
+    let output = harness.args(options).arg("--").args(args).output().unwrap();
     assert!(output.status.success(), "{}{}", String::from_utf8_lossy(&output.stdout), stderr(&output));
     serde_json::from_slice(&output.stdout).unwrap()
 }

@@ -1,6 +1,8 @@
 //! The real binary, with the real model and SQLite, in throw-away homes. One executable links faster than many.
 
 mod agents;
+mod api;
+mod ask;
 mod capture;
 mod checkup;
 mod clashes;
@@ -16,6 +18,9 @@ mod mcp;
 mod plugin;
 mod privacy;
 mod projects;
+mod proxy;
+mod proxy_clients;
+mod proxy_http;
 mod ranking;
 mod review;
 mod setup;

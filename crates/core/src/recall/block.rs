@@ -178,8 +178,29 @@ impl Draft {
 /// The ids that a block shows. Claude Code keeps injected text in its transcript, and a fork copies it from there.
 pub fn ids_in(text: &str) -> Vec<String> {
     let inside = text.split("<claude-mem>").skip(1).filter_map(|rest| Some(rest.split_once("</claude-mem>")?.0));
-    let entries = inside.flat_map(str::lines).filter(|line| line.starts_with("- "));
-    entries.filter_map(|line| Some(line.strip_suffix(')')?.rsplit_once('(')?.1.to_owned())).collect()
+    inside.flat_map(str::lines).filter_map(id_on).map(str::to_owned).collect()
+}
+
+fn id_on(line: &str) -> Option<&str> {
+    Some(line.strip_prefix("- ")?.strip_suffix(')')?.rsplit_once('(')?.1)
+}
+
+/// One or more blocks without some of their memories, and without the headings and blocks that this leaves empty.
+pub fn without(blocks: &str, is_gone: impl Fn(&str) -> bool) -> String {
+    let reduced = |block: &str| {
+        let lines: Vec<&str> = block.trim_start().lines().collect();
+        let kept: Vec<&str> = lines.iter().copied().filter(|line| !id_on(line).is_some_and(&is_gone)).collect();
+        let is_entry = |line: &&str| id_on(line).is_some();
+        let is_wanted = |at: &usize| !kept[*at].starts_with("## ") || kept.get(at + 1).is_some_and(is_entry);
+        (kept.len() == lines.len() || kept.iter().any(is_entry))
+            .then(|| (0..kept.len()).filter(is_wanted).map(|at| kept[at]).collect::<Vec<_>>().join("\n"))
+    };
+    blocks.split_inclusive("</claude-mem>").filter_map(reduced).collect::<Vec<_>>().join("\n")
+}
+
+/// A block that tells the model one thing of our own.
+pub fn notice(sentence: &str) -> String {
+    format!("<claude-mem>\n{sentence}\n</claude-mem>")
 }
 
 /// On one line, and with the opening bracket of any reserved tag replaced by a look-alike.
@@ -225,6 +246,15 @@ mod tests {
         assert!(
             block(&[sample(Kind::Constraint, "Never force-push.")]).contains("## Constraints\n- Never force-push. (")
         );
+    }
+
+    #[test]
+    fn a_block_without_a_memory_reads_as_if_it_had_never_been_there() {
+        let [rule, fact] = [sample(Kind::Constraint, "Never force-push."), sample(Kind::Fact, "The port is 9090.")];
+        let text = [block(&[rule.clone(), fact.clone()]), notice("Saved.")].join("\n");
+        assert_eq!(without(&text, |_| false), text);
+        assert_eq!(without(&text, |id| id == rule.id), [block(&[fact]), notice("Saved.")].join("\n"));
+        assert_eq!(without(&text, |_| true), notice("Saved."));
     }
 
     #[test]

@@ -111,10 +111,7 @@ impl Engine {
             for event in events {
                 match event {
                     Event::Turn(turn) => {
-                        utterances.extend(self.record(&session.scope, &turn, Some(&session.id))?.utterance);
-                        for memory in self.store.memories_of_turn(&turn.key)? {
-                            self.store.mark_seen(&session.id, memory, turn.offset)?;
-                        }
+                        utterances.extend(self.record_in(session, &turn)?);
                         (cursor.last_turn_offset, cursor.last_turn) = (turn.offset, Some(turn.key));
                     }
                     Event::Compaction { offset } => self.store.mark_compacted(&session.id, offset)?,
@@ -125,11 +122,21 @@ impl Engine {
         })
     }
 
+    /// Records a turn of a running conversation, whose model has it in context.
+    pub(super) fn record_in(&self, session: &Session, turn: &Turn) -> Result<Option<Utterance>> {
+        let utterance = self.record(&session.scope, turn, Some(&session.id))?.utterance;
+        for memory in self.store.memories_of_turn(&turn.key)? {
+            self.store.mark_seen(&session.id, memory, turn.offset)?;
+        }
+        Ok(utterance)
+    }
+
     /// Stores what is new in a turn. `session` is the running conversation that it comes from, if any.
     pub(super) fn record(&self, scope: &Scope, turn: &Turn, session: Option<&str>) -> Result<Recorded> {
         let skipped = |why| Ok(Recorded { skipped: Some(why), ..Recorded::default() });
         let (mut taken, is_continuation) = match self.store.turn(&turn.key)? {
             TurnRecord::Closed => return skipped(Skip::Known),
+            TurnRecord::New if self.was_proxied(turn)? => return skipped(Skip::Known),
             TurnRecord::New => (Vec::new(), false),
             TurnRecord::Recorded(taken) => (taken, true),
         };
@@ -184,7 +191,7 @@ impl Engine {
         let (merged, seed) = (keys.len(), format!("{:?}/{}", turn.key, taken.len()));
         for (part, chunk) in chunks.added.into_iter().enumerate() {
             let id = id::derive(&[&seed, &part.to_string()]);
-            let mut memory = scope.memory(id, Kind::Exchange, chunk.content, "conversation:claude-code", asked_at);
+            let mut memory = scope.memory(id, Kind::Exchange, chunk.content, turn.source, asked_at);
             memory.importance = chunk.importance;
             memory.conversation = Some(conversation.to_owned()).filter(|id| !id.is_empty());
             memory.branch.clone_from(&turn.context.branch);
@@ -194,6 +201,11 @@ impl Engine {
         taken.extend(answers.iter().map(|text| answer_digest(text)));
         self.store.record_turn(&turn.key, &taken, &keys)?;
         Ok(Recorded { added: keys.len() - merged, skipped: None, utterance })
+    }
+
+    fn was_proxied(&self, turn: &Turn) -> Result<bool> {
+        let Some(session) = &turn.context.session else { return Ok(false) };
+        Ok(matches!(self.store.turn(&turn.key_in_session(session))?, TurnRecord::Closed))
     }
 
     fn merge(&self, previous: &Candidate, chunk: Chunk, turn: &Turn) -> Result<Key> {

@@ -2,7 +2,7 @@
 
 use claude_mem_core::capture::redact::Redacted;
 use claude_mem_core::memory::{Confidence, Kind, Memory, Scope, Status, normalise_tags};
-use claude_mem_core::recall::pool::Key;
+use claude_mem_core::recall::pool::{Candidate, Key};
 use claude_mem_core::upkeep::relation::Relation;
 
 use super::notes::{check_guards, checked, patterns, topic_of};
@@ -34,7 +34,11 @@ impl Engine {
         let content = change.content.as_ref().map(redacted).transpose()?;
 
         let memory = self.store.write(|| {
-            let memory = self.revise(&self.store.view(scope)?, self.find(scope, id)?.key, |memory| {
+            let Candidate { key, memory: before, .. } = self.find(scope, id)?;
+            if content.as_ref().is_some_and(|content| **content != before.content) {
+                self.store.strike_from_api_turns(key, id)?;
+            }
+            let memory = self.revise(&self.store.view(scope)?, key, |memory| {
                 memory.content = content.map_or_else(|| memory.content.clone(), Redacted::into_inner);
                 memory.kind = change.kind.unwrap_or(memory.kind);
                 memory.tags = change.tags.map_or_else(|| memory.tags.clone(), normalise_tags);

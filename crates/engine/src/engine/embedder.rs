@@ -38,6 +38,13 @@ pub(super) struct Pending {
     thread: Option<JoinHandle<Result<Vector>>>,
 }
 
+/// Clones share the encoder.
+impl Clone for Embedder {
+    fn clone(&self) -> Self {
+        Self { model: self.model.clone(), expected: Cell::default() }
+    }
+}
+
 impl Model {
     fn encoder(&self) -> Result<&Encoder> {
         match self.encoder.get() {

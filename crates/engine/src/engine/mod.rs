@@ -1,8 +1,11 @@
 //! The only code that puts steps in sequence. Front ends translate their input and call an [`Engine`].
 
+mod answered;
+mod ask;
 mod assistant;
 mod capture;
 mod checkup;
+mod choosing;
 mod doubts;
 mod edits;
 mod embedder;
@@ -12,9 +15,11 @@ mod forget;
 mod health;
 mod import;
 mod notes;
+mod outgoing;
 mod projects;
 mod recall;
 mod related;
+mod replay;
 mod requests;
 mod review;
 mod search;
@@ -40,6 +45,8 @@ use jiff::{Timestamp, Unit};
 
 use crate::store::{Filter, Store, View};
 use crate::{Error, Result, platform};
+pub use answered::Finished;
+pub use ask::{Answer, Chat};
 pub use assistant::Told;
 pub use edits::Change;
 pub use embedder::Embedder;
@@ -47,6 +54,7 @@ pub use explain::{Explained, Explanation, Standing};
 pub use health::Stats;
 pub use import::{ImportEvent, ImportReport, Target};
 pub use notes::{Note, Outcome, Remembered};
+pub use outgoing::{Caller, Outgoing, Pending};
 pub use requests::Handled;
 pub use review::Finding;
 pub use search::Found;

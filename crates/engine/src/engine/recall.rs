@@ -86,13 +86,25 @@ impl Engine {
         session: Option<&str>,
         finish: impl FnOnce(Trace) -> Result<T>,
     ) -> Result<T> {
+        let context = session.map(|session| self.store.context(session)).transpose()?.unwrap_or_default();
+        self.trace_in_context(scope, prompt, session, &context, finish)
+    }
+
+    /// `context` is what the model of the conversation `session` has in front of it.
+    pub(super) fn trace_in_context<T>(
+        &self,
+        scope: &Scope,
+        prompt: &str,
+        session: Option<&str>,
+        context: &HashSet<Key>,
+        finish: impl FnOnce(Trace) -> Result<T>,
+    ) -> Result<T> {
         let now = ZonedDateTime::now();
         let text = if is_small_talk(prompt) { String::new() } else { essence(prompt) };
         let (query, pool) = self.gather(scope, text, 0, &now)?;
         let ranker = Ranker::of(&query, &pool);
         let ranked = self.order(&ranker, &pool, &now);
 
-        let context = session.map(|session| self.store.context(session)).transpose()?.unwrap_or_default();
         let is_own_turn = |ranked: &Ranked| {
             rank::place(ranked.candidate).is_some_and(|(conversation, _)| Some(conversation) == session)
         };
@@ -100,7 +112,7 @@ impl Engine {
             ranked.iter().map(|ranked| !(context.contains(&ranked.candidate.key) && is_own_turn(ranked))).collect();
         let judgements = Gate::new(Fitted::shipped(), &query, &pool, &ranked).judge(&may_lead);
         let view = self.store.view(scope)?;
-        let packer = Packer { ranker: &ranker, context: &context, doubt: &self.doubter(&view, BLOCK_PATIENCE) };
+        let packer = Packer { ranker: &ranker, context, doubt: &self.doubter(&view, BLOCK_PATIENCE) };
         let (block, verdicts) =
             packer.pack(&ranked, &judgements, Draft::new(self.layout(self.settings.recall.tokens), 0))?;
         finish(Trace { query: &query, pool: &pool, ranked: &ranked, judgements, verdicts, block })

@@ -1,6 +1,7 @@
 //! Carries out "remember that …" and "forget about …" in a prompt.
 
 use claude_mem_core::capture::request::{self, Request};
+use claude_mem_core::memory::Scope;
 use claude_mem_core::recall::block::Block;
 
 use super::{Engine, Note, Remembered, Session, Withdrawal};
@@ -15,6 +16,15 @@ pub enum Handled {
     Forgot(Result<Withdrawal>),
 }
 
+impl Handled {
+    pub fn into_error(self) -> Option<Error> {
+        match self {
+            Self::Remembered(result) => result.err(),
+            Self::Forgot(result) => result.err(),
+        }
+    }
+}
+
 impl Engine {
     /// `None` if the prompt asks for neither.
     pub fn carry_out(&self, session: &Session, prompt: &str) -> Option<Handled> {
@@ -24,19 +34,22 @@ impl Engine {
         })
     }
 
-    fn remember_in_chat(&self, session: &Session, prompt: &str) -> Result<Vec<Remembered>> {
-        if self.store.is_paused(&session.scope.project)? {
+    /// An error says why they cannot be stored.
+    pub(super) fn texts_to_remember(&self, scope: &Scope, prompt: &str) -> Result<Vec<String>> {
+        if self.store.is_paused(&scope.project)? {
             return Err(Error::Invalid("recording is paused; `claude-mem resume` restarts it".into()));
         }
         // A secret can span sentences, so the prompt is redacted whole and read again.
         let prompt = self.redactor.message(prompt).ok_or(Error::HoldsSecret)?;
-        let texts = match request::in_prompt(&prompt) {
-            Some(Request::Remember(texts)) if texts.len() <= MAX_NOTES => texts,
-            Some(_) => {
-                return Err(Error::Invalid(format!("one prompt can store {MAX_NOTES} notes; use `claude-mem import`")));
-            }
-            None => return Err(Error::Invalid("the text is private or a secret; leave that out".into())),
-        };
+        match request::in_prompt(&prompt) {
+            Some(Request::Remember(texts)) if texts.len() <= MAX_NOTES => Ok(texts),
+            Some(_) => Err(Error::Invalid(format!("one prompt can store {MAX_NOTES} notes; use `claude-mem import`"))),
+            None => Err(Error::Invalid("the text is private or a secret; leave that out".into())),
+        }
+    }
+
+    fn remember_in_chat(&self, session: &Session, prompt: &str) -> Result<Vec<Remembered>> {
+        let texts = self.texts_to_remember(&session.scope, prompt)?;
         let (branch, conversation) = (&session.branch, Some(session.id.clone()));
         let note = |text| Note { text, branch: branch.clone(), conversation: conversation.clone(), ..Note::default() };
         let notes: Vec<Remembered> =

@@ -8,6 +8,7 @@ use claude_mem_core::capture::prompt::{is_follow_up, is_machine_made, is_small_t
 use claude_mem_core::capture::redact::Redacted;
 use claude_mem_core::memory::Scope;
 use claude_mem_core::recall::block::Block;
+use claude_mem_core::recall::pool::Key;
 use claude_mem_core::recall::query::essence;
 use jiff::{SignedDuration, Timestamp};
 
@@ -87,7 +88,7 @@ impl Engine {
         }
         self.store.hurry()?;
         let loggable = self.loggable(prompt);
-        let _words_serve_meanwhile = self.embed_stragglers(session);
+        let _words_serve_meanwhile = self.embed_stragglers(&session.scope, || self.store.context(&session.id));
         let mut question = self.question_behind(&session.scope, &session.id, prompt)?;
         if question.is_none() && is_follow_up(prompt) && self.capture(session, None).is_ok() {
             question = self.question_behind(&session.scope, &session.id, prompt)?;
@@ -186,18 +187,18 @@ impl Engine {
         }
     }
 
-    fn loggable(&self, prompt: &str) -> Option<Redacted<String>> {
+    pub(super) fn loggable(&self, prompt: &str) -> Option<Redacted<String>> {
         let redacted = self.redactor.message_start(prompt)?;
         Some(self.redactor.hide(&essence(&redacted)).clipped(LOGGED_PROMPT_WIDTH))
     }
 
     /// The last words of a conversation that has only just ended may still be waiting for the worker.
-    fn embed_stragglers(&self, session: &Session) -> Result<()> {
+    pub(super) fn embed_stragglers(&self, scope: &Scope, context: impl FnOnce() -> Result<HashSet<Key>>) -> Result<()> {
         let mut waiting = self.store.unembedded(MAX_URGENT_PASSAGES + 1)?;
         if waiting.is_empty() {
             return Ok(());
         }
-        let (view, context) = (self.store.view(&session.scope)?, self.store.context(&session.id)?);
+        let (view, context) = (self.store.view(scope)?, context()?);
         waiting.retain(|queued| view.holds(queued.key) && !context.contains(&queued.key));
         if waiting.is_empty() { Ok(()) } else { self.embed(&waiting, all_cores(), MAX_URGENT_PASSAGES) }
     }

@@ -52,7 +52,7 @@ pub struct Estimate {
 
 struct Run<'a> {
     engine: &'a Engine,
-    llm: Llm<'a>,
+    llm: Llm,
     report: Summarised,
     failures_in_a_row: usize,
 }
@@ -110,7 +110,7 @@ impl Engine {
             .ok_or_else(|| Error::Invalid("another summarise is running; wait for it to end".into()))?;
         let mut run = Run {
             engine: self,
-            llm: Llm::new(&self.settings.summary)?,
+            llm: Llm::for_summaries(&self.settings.summary)?,
             report: Summarised::default(),
             failures_in_a_row: 0,
         };
@@ -184,7 +184,7 @@ impl Run<'_> {
             return Ok(ControlFlow::Break(()));
         }
         engine.store.write(|| engine.store.spend(day, booked.into()))?;
-        let (used, may_go_on, text) = match self.llm.complete(&prompt) {
+        let (used, may_go_on, text) = match self.llm.complete(&engine.settings.summary.model, &prompt) {
             Ok(completion) => (completion.tokens.unwrap_or(booked), true, completion.text.map_err(str::to_owned)),
             Err(failure) => {
                 (if failure.may_have_cost { booked } else { 0 }, failure.is_of_request, Err(failure.message))

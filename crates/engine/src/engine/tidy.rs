@@ -11,6 +11,8 @@ use crate::Result;
 use crate::store::View;
 
 const CHORE: &str = "tidy";
+/// How long a program can leave a conversation, and take it up again with its blocks.
+const API_CONVERSATION_LIFE: SignedDuration = SignedDuration::from_hours(24 * 366);
 
 impl Engine {
     /// With `everything`, in every project. Returns what was erased, or in a dry run what would be.
@@ -34,8 +36,12 @@ impl Engine {
             return Ok(());
         }
         let view = self.store.view_of_all(None, None)?;
+        let is_daily_run = self.settings.tidy.daily && self.store.claim(CHORE, now())?;
+        if is_daily_run {
+            self.store.write(|| self.store.drop_api_conversations_idle_since(now() - API_CONVERSATION_LIFE))?;
+        }
         // The search reads every exchange, so it first runs without the lock, and mostly finds nothing.
-        let has_unused = self.settings.tidy.daily && self.store.claim(CHORE, now())? && !self.unused(&view)?.is_empty();
+        let has_unused = is_daily_run && !self.unused(&view)?.is_empty();
         self.erase(|| Ok([self.expired(&view)?, if has_unused { self.unused(&view)? } else { Vec::new() }].concat()))
             .map(drop)
     }

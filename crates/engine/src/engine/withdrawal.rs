@@ -41,6 +41,13 @@ impl Engine {
         Ok(Withdrawal { subject: subject.to_owned(), memories, awaiting_confirmation, similar })
     }
 
+    /// The ids that [`Engine::withdraw`] would take.
+    pub(super) fn would_withdraw(&self, scope: &Scope, subject: &str) -> Result<Vec<String>> {
+        let view = self.store.view(scope)?;
+        let matches = self.with_derived(&view, self.holding(&view, subject)?)?;
+        check_count(&matches).map(|()| matches.into_iter().map(|stored| stored.memory.id).collect())
+    }
+
     /// With what a model wrote from them. Returns them all, and how many wait for the user's word.
     pub(super) fn take_out(
         &self,
@@ -53,11 +60,7 @@ impl Engine {
             let mut known: HashSet<Key> = self.store.withdrawn()?.iter().map(|withdrawn| withdrawn.key).collect();
             let mut matches = self.with_derived(&view, choose(&view)?)?;
             matches.retain(|stored| known.insert(stored.key));
-            if matches.len() > MAX_MATCHES {
-                return Err(Error::Invalid(format!(
-                    "over {MAX_MATCHES} memories match; use `claude-mem forget --about`"
-                )));
-            }
+            check_count(&matches)?;
             let (mut memories, mut awaiting) = (Vec::new(), 0);
             for Candidate { key, memory, .. } in &matches {
                 let needs_confirmation = always_ask
@@ -113,4 +116,11 @@ impl Engine {
     fn stored(&self, view: &View, withdrawn: &[Withdrawn]) -> Result<Vec<Candidate>> {
         withdrawn.iter().filter_map(|withdrawn| self.store.get(view, withdrawn.key).transpose()).collect()
     }
+}
+
+fn check_count(matches: &[Candidate]) -> Result<()> {
+    if matches.len() > MAX_MATCHES {
+        return Err(Error::Invalid(format!("over {MAX_MATCHES} memories match; use `claude-mem forget --about`")));
+    }
+    Ok(())
 }

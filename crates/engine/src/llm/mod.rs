@@ -1,8 +1,9 @@
-//! Asks the language model that the user configured. Apart from the model download, no other code makes a request.
+//! Asks a language model, for summaries and for `ask`.
 
 mod wire;
 
 use std::hash::{BuildHasher, RandomState};
+use std::io::{BufRead, BufReader};
 use std::time::Duration;
 
 use claude_mem_core::settings::{Provider, SummarySettings};
@@ -10,8 +11,9 @@ use claude_mem_core::upkeep::summary::Prompt;
 use serde_json::Value;
 use ureq::tls::{RootCerts, TlsConfig};
 
+use crate::messages::{Reply, ReplyReader};
 use crate::{Error, Result};
-pub use wire::Completion;
+pub use wire::{ANTHROPIC_URL, Completion};
 
 const ATTEMPTS: u32 = 4;
 const FIRST_WAIT: Duration = Duration::from_millis(500);
@@ -20,13 +22,17 @@ const MAX_WAIT: Duration = Duration::from_secs(120);
 const CONNECT_TIME: Duration = Duration::from_secs(15);
 /// A local model on a CPU is slow.
 const REPLY_TIME: Duration = Duration::from_secs(600);
+const URL_VARIABLE: &str = "ANTHROPIC_BASE_URL";
 const MAX_BODY_BYTES: u64 = 4 << 20;
-const SUBSCRIPTION_TOKEN: &str = "sk-ant-oat";
+/// How the token of a Pro or Max login starts. Anthropic forbids other programs to use or pass on one.
+pub const SUBSCRIPTION_TOKEN: &str = "sk-ant-oat";
 
-pub struct Llm<'a> {
-    settings: &'a SummarySettings,
+pub struct Llm {
+    provider: Provider,
     agent: ureq::Agent,
     url: String,
+    /// Where the user can change the URL.
+    url_setting: &'static str,
     key: Option<String>,
 }
 
@@ -39,22 +45,53 @@ pub struct Failure {
     pub may_have_cost: bool,
 }
 
-impl<'a> Llm<'a> {
-    pub fn new(settings: &'a SummarySettings) -> Result<Self> {
-        let api = wire::api(settings.provider);
-        let or_default = |given: &'a str, default| if given.is_empty() { default } else { given };
-        let variable = or_default(&settings.key_variable, api.key_variable);
-        let key = std::env::var(variable).ok().map(|key| key.trim().to_owned()).filter(|key| !key.is_empty());
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+impl Llm {
+    pub(crate) fn for_summaries(settings: &SummarySettings) -> Result<Self> {
+        let given = |setting: &String| Some(setting.clone()).filter(|setting| !setting.is_empty());
+        let name = given(&settings.key_variable).unwrap_or_else(|| wire::api(settings.provider).key_variable.into());
+        let key = variable(&name);
+        if key.is_none() && settings.base_url.is_empty() {
+            return Err(Error::Invalid(format!("there is no API key; put it in {name}, or set summary.base_url")));
+        }
+        Self::new(settings.provider, given(&settings.base_url), "summary.base_url", key, &name)
+    }
+
+    /// Claude, by the variables that Anthropic's SDKs read.
+    pub fn claude_from_environment() -> Result<Self> {
+        let name = wire::api(Provider::Anthropic).key_variable;
+        let key = variable(name).ok_or_else(|| {
+            Error::Invalid(format!(
+                "there is no API key; make one at https://platform.claude.com/settings/keys and put it in {name}. \
+                 Without a key, `claude-mem recall` gives the memories to paste into any chat"
+            ))
+        })?;
+        Self::new(Provider::Anthropic, variable(URL_VARIABLE), URL_VARIABLE, Some(key), name)
+    }
+
+    pub fn claude(key: &str, base_url: Option<&str>) -> Result<Self> {
+        Self::new(Provider::Anthropic, base_url.map(str::to_owned), "the base URL", Some(key.into()), "the key")
+    }
+
+    fn new(
+        provider: Provider,
+        base_url: Option<String>,
+        url_setting: &'static str,
+        key: Option<String>,
+        key_setting: &str,
+    ) -> Result<Self> {
         if key.as_ref().is_some_and(|key| key.starts_with(SUBSCRIPTION_TOKEN)) {
             return Err(Error::Invalid(format!(
-                "{variable} holds a subscription login, which we never use; give an API key"
+                "{key_setting} holds a subscription login, which we never use; give an API key"
             )));
-        } else if key.is_none() && settings.base_url.is_empty() {
-            return Err(Error::Invalid(format!("there is no API key; put it in {variable}, or set summary.base_url")));
         }
-        let base = or_default(&settings.base_url, api.base_url).trim_end_matches('/');
+        let api = wire::api(provider);
+        let base = base_url.as_deref().unwrap_or(api.base_url).trim_end_matches('/');
         let is_bare_host = base.split_once("://").is_some_and(|(_, rest)| !rest.contains('/'));
-        let lacks_version = is_bare_host || settings.provider == Provider::Anthropic && !base.ends_with("/v1");
+        let lacks_version = is_bare_host || provider == Provider::Anthropic && !base.ends_with("/v1");
         let agent = ureq::Agent::config_builder()
             .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
             .http_status_as_error(false)
@@ -63,32 +100,56 @@ impl<'a> Llm<'a> {
             .timeout_connect(Some(CONNECT_TIME))
             .timeout_global(Some(REPLY_TIME));
         let url = format!("{base}{}{}", if lacks_version { "/v1" } else { "" }, api.path);
-        Ok(Self { settings, agent: agent.build().into(), url, key })
+        Ok(Self { provider, agent: agent.build().into(), url, url_setting, key })
     }
 
-    pub fn complete(&self, prompt: &Prompt) -> Result<Completion, Failure> {
-        let mut request = wire::request(self.settings.provider, &self.settings.model, prompt);
+    pub(crate) fn complete(&self, model: &str, prompt: &Prompt) -> Result<Completion, Failure> {
+        let mut request = wire::request(self.provider, model, prompt);
+        let body = self.post(&mut request, &[], json_in)?;
+        Ok(wire::completion(self.provider, &body))
+    }
+
+    /// `request` is one for a stream, in the Messages API. Nothing is tried again once the answer has begun.
+    pub(crate) fn stream(&self, mut request: Value, on_text: &mut dyn FnMut(&str)) -> Result<Reply, String> {
+        // The base URL may be that of our own proxy.
+        let headers = if self.url.starts_with(ANTHROPIC_URL) { &[][..] } else { &[("x-claude-mem", "off")] };
+        let body = self.post(&mut request, headers, Ok).map_err(|failure| failure.message)?;
+        let mut reply = ReplyReader::new(body.mime_type().unwrap_or_default());
+        let mut stream = BufReader::new(body.into_reader());
+        while let Ok(bytes @ [_, ..]) = stream.fill_buf() {
+            let length = bytes.len();
+            reply.read(bytes, on_text);
+            stream.consume(length);
+        }
+        reply.finish().map_err(|problem| format!("{}; try again", self.without_key(&problem)))
+    }
+
+    fn post<T>(
+        &self,
+        request: &mut Value,
+        headers: &[(&'static str, &str)],
+        read: impl Fn(ureq::Body) -> Result<T, ureq::Error>,
+    ) -> Result<T, Failure> {
         let mut attempt = 0;
         loop {
             attempt += 1;
             let jitter = 1.0 + f64::from(RandomState::new().hash_one(attempt) as u8) / 1024.0;
             let backoff = (FIRST_WAIT * (1 << (attempt - 1))).mul_f64(jitter);
-            let (failure, wait) = match self.send(&request.to_string()) {
-                Ok((200, _, body)) => return Ok(wire::completion(self.settings.provider, &body)),
-                Ok((status, retry_after, body)) => {
-                    if wire::drop_refused_schema(&mut request, status, &body) {
+            let (failure, wait) = match self.send(&request.to_string(), headers, &read) {
+                Ok(Ok(answer)) => return Ok(answer),
+                Ok(Err(Refusal { status, retry_after, body })) => {
+                    if wire::drop_refused_schema(request, status, &body) {
                         continue;
                     }
                     let said =
                         body["error"]["message"].as_str().or(body["error"].as_str()).unwrap_or("no reason given");
-                    let said = self.key.iter().fold(said.to_owned(), |said, key| said.replace(key, "the key"));
-                    let message = format!("{} answered {status}: {said}", self.url);
+                    let message = format!("{} answered {status}: {}", self.url, self.without_key(said));
                     let failure = Failure { message, is_of_request: matches!(status, 400 | 413), may_have_cost: false };
                     (failure, wire::is_passing(status, &body).then(|| retry_after.unwrap_or_default().max(backoff)))
                 }
                 Err(cause) => {
                     let is_timeout = matches!(cause, ureq::Error::Timeout(ureq::Timeout::Global));
-                    let message = format!("cannot reach {} ({cause}); check summary.base_url", self.url);
+                    let message = format!("cannot reach {} ({cause}); check {}", self.url, self.url_setting);
                     (
                         Failure { message, is_of_request: false, may_have_cost: is_timeout },
                         (!is_timeout).then_some(backoff),
@@ -102,16 +163,36 @@ impl<'a> Llm<'a> {
         }
     }
 
-    /// The status, `retry-after`, and the body, which is null if it is not JSON.
-    fn send(&self, request: &str) -> Result<(u16, Option<Duration>, Value), ureq::Error> {
-        let headers = wire::headers(self.settings.provider, self.key.as_ref());
-        let mut response = headers
-            .into_iter()
-            .fold(self.agent.post(&self.url), |call, (name, value)| call.header(name, value))
-            .send(request)?;
-        let seconds = response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
-        let body = response.body_mut().with_config().limit(MAX_BODY_BYTES).read_to_vec()?;
+    fn send<T>(
+        &self,
+        request: &str,
+        headers: &[(&'static str, &str)],
+        read: impl Fn(ureq::Body) -> Result<T, ureq::Error>,
+    ) -> Result<Result<T, Refusal>, ureq::Error> {
+        let usual = wire::headers(self.provider, self.key.as_ref());
+        let headers = usual.iter().map(|(name, value)| (*name, value.as_str())).chain(headers.iter().copied());
+        let call = headers.fold(self.agent.post(&self.url), |call, (name, value)| call.header(name, value));
+        let (head, body) = call.send(request)?.into_parts();
+        if head.status == 200 {
+            return read(body).map(Ok);
+        }
+        let seconds = head.headers.get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
         let retry_after = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-        Ok((response.status().as_u16(), retry_after, serde_json::from_slice(&body).unwrap_or_default()))
+        Ok(Err(Refusal { status: head.status.as_u16(), retry_after, body: json_in(body)? }))
     }
+
+    fn without_key(&self, said: &str) -> String {
+        self.key.iter().filter(|key| !key.is_empty()).fold(said.to_owned(), |said, key| said.replace(key, "the key"))
+    }
+}
+
+struct Refusal {
+    status: u16,
+    retry_after: Option<Duration>,
+    body: Value,
+}
+
+/// Null if it is not JSON.
+fn json_in(body: ureq::Body) -> Result<Value, ureq::Error> {
+    Ok(serde_json::from_slice(&body.into_with_config().limit(MAX_BODY_BYTES).read_to_vec()?).unwrap_or_default())
 }

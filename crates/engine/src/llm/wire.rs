@@ -4,6 +4,8 @@ use claude_mem_core::settings::Provider;
 use claude_mem_core::upkeep::summary::{MAX_REPLY_TOKENS, Prompt};
 use serde_json::{Value, json};
 
+pub const ANTHROPIC_URL: &str = "https://api.anthropic.com";
+
 pub struct Api {
     pub base_url: &'static str,
     /// After the base URL and `/v1`.
@@ -20,9 +22,7 @@ pub struct Completion {
 
 pub fn api(provider: Provider) -> Api {
     match provider {
-        Provider::Anthropic => {
-            Api { base_url: "https://api.anthropic.com", path: "/messages", key_variable: "ANTHROPIC_API_KEY" }
-        }
+        Provider::Anthropic => Api { base_url: ANTHROPIC_URL, path: "/messages", key_variable: "ANTHROPIC_API_KEY" },
         Provider::OpenAi => {
             Api { base_url: "https://api.openai.com", path: "/chat/completions", key_variable: "OPENAI_API_KEY" }
         }

@@ -98,6 +98,7 @@ impl Store {
         }
         self.remove_vectors(stored.key)?;
         self.close_turns_of(stored.key)?;
+        self.strike_from_api_turns(stored.key, &stored.memory.id)?;
         self.run("DELETE FROM memories WHERE key = ?", [stored.key]).map(drop)
     }
 

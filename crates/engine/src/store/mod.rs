@@ -1,6 +1,7 @@
 //! One SQLite file with the text, the word index and the vectors, so that one transaction covers them all.
 //! `migrations/` describes the tables.
 
+mod api_turns;
 mod chores;
 mod log;
 mod memories;
@@ -27,6 +28,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, Transaction, TransactionBehavior};
 
 use crate::{Error, Result, platform};
+pub use api_turns::ApiTurn;
 pub use log::{LogEntry, LoggedEvent};
 pub use memories::{Filter, Narrowing};
 pub use notes::Dismissal;
@@ -39,7 +41,8 @@ pub use withdrawn::Withdrawn;
 
 pub const STORE_FILE: &str = "memory.db";
 /// Only ever appended to. A store's `user_version` says how many it has had.
-const MIGRATIONS: &[&str] = &[include_str!("../../migrations/0001_first.sql")];
+const MIGRATIONS: &[&str] =
+    &[include_str!("../../migrations/0001_first.sql"), include_str!("../../migrations/0002_api_turns.sql")];
 /// A shorter log is left for the next process, which reads it faster than this one could sync it to disk.
 const LOG_BYTES_WORTH_A_CHECKPOINT: u64 = 256 * 1024;
 

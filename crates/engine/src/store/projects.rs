@@ -55,6 +55,7 @@ impl Store {
             ("shelves", "project"),
             ("sessions", "project"),
             ("log", "project"),
+            ("api_turns", "project"),
             ("pauses", "project"),
             ("tag_lists", "project"),
             ("aliases", "project"),

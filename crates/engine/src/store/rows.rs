@@ -46,7 +46,7 @@ pub fn time(row: &Row, column: usize) -> rusqlite::Result<Timestamp> {
     Timestamp::from_microsecond(row.get(column)?).map_err(unreadable(column))
 }
 
-pub fn list(row: &Row, column: usize) -> rusqlite::Result<Vec<String>> {
+pub fn list<T: serde::de::DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<Vec<T>> {
     serde_json::from_str(row.get_ref(column)?.as_str()?).map_err(unreadable(column))
 }
 

@@ -37,6 +37,12 @@ impl Store {
         self.run(sql, params![id, scope.project, scope.user, scope.role, transcript, now.as_microsecond()]).map(drop)
     }
 
+    /// Whether a hook has run for it since `time`.
+    pub fn is_hooked(&self, id: &str, time: Timestamp) -> Result<bool> {
+        let sql = "SELECT 1 FROM sessions WHERE id = ? AND active_at > ? AND NOT has_ended";
+        Ok(self.one(sql, params![id, time.as_microsecond()], |_| Ok(()))?.is_some())
+    }
+
     pub fn end_session(&self, id: &str) -> Result<()> {
         self.run("UPDATE sessions SET has_ended = 1 WHERE id = ?", [id]).map(drop)
     }

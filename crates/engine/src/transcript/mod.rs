@@ -8,8 +8,8 @@ use claude_mem_core::id;
 
 use crate::json;
 use crate::lines::Line;
-pub use wire::PromptForm;
-use wire::{Context, Edit, Record};
+pub use wire::{Context, PromptForm};
+use wire::{Edit, Record};
 
 /// The paths kept for one turn.
 const MAX_EDITED_PATHS: usize = 20;
@@ -20,6 +20,8 @@ pub type Digest = [u8; 16];
 pub struct Turn {
     /// The same in every file that holds this turn, so a fork's copy is recognised.
     pub key: Digest,
+    /// As a memory names it.
+    pub source: &'static str,
     pub offset: u64,
     pub context: Context,
     pub question: String,
@@ -98,6 +100,7 @@ impl Turn {
     fn new(question: String, form: PromptForm, context: Context, offset: u64, follows_compaction: bool) -> Self {
         Self {
             key: id::digest(&[&context.uuid, &question]),
+            source: "conversation:claude-code",
             offset,
             context,
             question,
@@ -110,6 +113,17 @@ impl Turn {
             last_message: None,
             pending_edits: Vec::new(),
         }
+    }
+
+    /// One that comes from no transcript. `context.uuid` tells it from any other with the same question.
+    pub fn told(source: &'static str, context: Context, question: String, answers: Vec<String>) -> Self {
+        Self { source, answers, ..Self::new(question, PromptForm::Typed, context, 0, false) }
+    }
+
+    /// What the proxy knows of a turn of Claude Code too, which is not its `uuid`.
+    pub fn key_in_session(&self, session: &str) -> Digest {
+        let last_answer = self.answers.last().map_or("", String::as_str);
+        id::chain(&id::digest(&[session, self.question.trim()]), &answer_digest(last_answer))
     }
 
     fn into_event(self) -> Event {

@@ -1,0 +1,44 @@
+use std::fmt;
+
+use claude_mem_engine::Error as Cause;
+
+/// Its message names the cause and a next step, and [`Error::kind`] tells a program what to do.
+#[derive(Debug)]
+pub struct Error(pub(crate) Cause);
+
+/// What sort of thing went wrong.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// An argument, a setting or an environment variable cannot be used as it is.
+    Invalid,
+    /// No memory in this scope has the id.
+    NotFound,
+    /// Another process kept the store locked. Try again.
+    Busy,
+    /// The store cannot be read or written, or is of a newer format.
+    Store,
+    /// The Claude API could not be reached, refused the request, or broke off its answer.
+    Api,
+}
+
+impl Error {
+    /// What sort of thing went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        match self.0 {
+            Cause::Invalid(_) | Cause::Pattern(_) | Cause::HoldsSecret => ErrorKind::Invalid,
+            Cause::NoSuchMemory(_) | Cause::OtherProject { .. } => ErrorKind::NotFound,
+            Cause::Busy | Cause::NotYetErased => ErrorKind::Busy,
+            Cause::Api(_) => ErrorKind::Api,
+            _ => ErrorKind::Store,
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,179 @@
+//! Chooses the block for a new message of the user in the Messages API.
+
+use std::collections::HashSet;
+use std::hash::{BuildHasher, RandomState};
+
+use claude_mem_core::capture::prompt::{is_follow_up, is_small_talk};
+use claude_mem_core::capture::request::{self, Request as Asked};
+use claude_mem_core::id;
+use claude_mem_core::memory::Scope;
+use claude_mem_core::recall::block::{Block, ids_in, notice};
+use claude_mem_core::recall::pool::Key;
+use jiff::SignedDuration;
+
+use super::answered::as_turn;
+use super::{Caller, Engine, now};
+use crate::Result;
+use crate::messages::{Marks, Request, UserTurn};
+use crate::store::ApiTurn;
+
+/// An opening message that comes again after this long is no retry.
+const RETRY_WITHIN: SignedDuration = SignedDuration::from_mins(15);
+/// The prompt hook runs just before the request, but a subagent may start long after it.
+const HOOKED_WITHIN: SignedDuration = SignedDuration::from_hours(6);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Service {
+    None,
+    /// A subagent's prompt is not the user's words.
+    Brief,
+    Full,
+}
+
+/// `turns` and `stored` run parallel, and the last turn is the new one.
+pub(super) struct Sent<'a, Bytes> {
+    pub request: &'a Request<Bytes>,
+    pub turns: &'a [UserTurn],
+    pub stored: &'a [Option<ApiTurn>],
+}
+
+#[derive(Clone)]
+pub(super) struct Choice {
+    service: Service,
+    pub turn: ApiTurn,
+    pub shown: Block,
+    /// The message asks to forget these.
+    pub withheld: Vec<String>,
+}
+
+impl Engine {
+    /// One with no block.
+    pub(super) fn blank_choice(
+        &self,
+        sent: &Sent<impl AsRef<[u8]>>,
+        new: &UserTurn,
+        caller: &Caller,
+    ) -> Result<Choice> {
+        let service = match &caller.client_session {
+            _ if caller.is_off => Service::None,
+            None => Service::Full,
+            Some(_) if sent.request.is_aside(&new.words) => Service::None,
+            Some(session) if self.store.is_hooked(session, now() - HOOKED_WITHIN)? => Service::None,
+            Some(_) if caller.is_subagent => Service::Brief,
+            Some(_) => Service::Full,
+        };
+        let (previous, at) = (sent.stored.iter().flatten().last(), now());
+        let fresh = || format!("api-{}", id::derive(&[&at.to_string(), &RandomState::new().hash_one(0).to_string()]));
+        let turn = ApiTurn {
+            id: None,
+            previous: previous.and_then(|previous| previous.id),
+            conversation: previous.map_or_else(fresh, |previous| previous.conversation.clone()),
+            at,
+            marks: Marks { reply: None, ..new.marks },
+            is_recorded: service == Service::Full,
+            has_brief: false,
+            shown: Vec::new(),
+            given: Vec::new(),
+            struck: Vec::new(),
+            block: String::new(),
+        };
+        Ok(Choice { service, turn, shown: Block::default(), withheld: Vec::new() })
+    }
+
+    pub(super) fn choose(&self, sent: &Sent<impl AsRef<[u8]>>, caller: &Caller, mut choice: Choice) -> Result<Choice> {
+        if choice.service == Service::None {
+            return Ok(choice);
+        }
+        let (scope, words) = (&caller.scope, sent.turns.last().map_or("", |turn| &turn.words));
+        let asked = request::in_prompt(words).filter(|_| choice.service == Service::Full);
+        let told = asked.as_ref().map(|asked| self.foretell(scope, words, asked, &mut choice.withheld));
+        match self.store.api_turn_before_retry(&scope.project, &choice.turn, now() - RETRY_WITHIN)? {
+            Some(earlier) => {
+                let view = self.store.view(scope)?;
+                let found = self.load(&view, self.keys_of(&earlier.shown)?)?;
+                choice.shown.memories = found.into_iter().map(|stored| stored.memory).collect();
+                choice.turn = earlier;
+            }
+            None => {
+                let is_searched = choice.service == Service::Full && !matches!(asked, Some(Asked::Forget(_)));
+                let blocks =
+                    self.blocks(sent, caller, question_behind(sent.turns).filter(|_| is_searched), &mut choice)?;
+                let texts = blocks.iter().map(|block| block.text.clone()).chain(told).filter(|text| !text.is_empty());
+                choice.turn.block = texts.collect::<Vec<_>>().join("\n");
+                choice.turn.shown = ids_in(&choice.turn.block);
+                choice.shown.memories = blocks.into_iter().flat_map(|block| block.memories).collect();
+            }
+        }
+        choice.shown.text.clone_from(&choice.turn.block);
+        Ok(choice)
+    }
+
+    /// The brief, unless an earlier turn of this request has it, and what bears on `query`.
+    fn blocks(
+        &self,
+        sent: &Sent<impl AsRef<[u8]>>,
+        Caller { scope, branch, .. }: &Caller,
+        query: Option<&str>,
+        Choice { turn, withheld, .. }: &mut Choice,
+    ) -> Result<Vec<Block>> {
+        query.inspect(|query| self.embedder.expect(query));
+        let (mut context, mut blocks) = (self.context_of(sent, scope, &turn.conversation)?, Vec::new());
+        context.extend(self.keys_of(withheld)?);
+        if !sent.stored.iter().flatten().any(|earlier| earlier.has_brief) {
+            let brief = self.brief_for(scope, branch.as_deref(), Some(&turn.conversation), &context)?;
+            context.extend(self.keys_of(&brief.whole)?);
+            (turn.has_brief, turn.given) = (true, brief.whole);
+            blocks.push(brief.block);
+        }
+        if let Some(query) = query {
+            let _words_serve_meanwhile = self.embed_stragglers(scope, || Ok(context.clone()));
+            let block =
+                self.trace_in_context(scope, query, Some(&turn.conversation), &context, |trace| Ok(trace.block))?;
+            turn.given.extend(ids_in(&block.text));
+            blocks.push(block);
+        }
+        Ok(blocks)
+    }
+
+    /// Tells the model what will come of a request, or it would guess.
+    fn foretell(&self, scope: &Scope, words: &str, asked: &Asked, withheld: &mut Vec<String>) -> String {
+        notice(match asked {
+            Asked::Remember(_) => match self.texts_to_remember(scope, words) {
+                Ok(_) => "What the user asks to remember is being saved in long-term memory.",
+                Err(_) => "What the user asks to remember cannot be saved in long-term memory.",
+            },
+            Asked::Forget(subject) => match self.would_withdraw(scope, subject).map(|ids| *withheld = ids) {
+                Ok(()) if withheld.is_empty() => "What the user asks to forget matches no long-term memory.",
+                Ok(()) => "What the user asks to forget is being taken out of long-term memory.",
+                Err(_) => "What the user asks to forget cannot be taken out of long-term memory.",
+            },
+        })
+    }
+
+    /// The request itself shows what the model has in front of it, whatever was trimmed or forked.
+    fn context_of(&self, sent: &Sent<impl AsRef<[u8]>>, scope: &Scope, conversation: &str) -> Result<HashSet<Key>> {
+        let (mut ids, mut keys) = (sent.request.ids_shown(), Vec::new());
+        for (turn, stored) in sent.turns.iter().zip(sent.stored) {
+            let Some(stored) = stored else { continue };
+            ids.extend(ids_in(&stored.block).into_iter().filter(|id| stored.given.contains(id)));
+            keys.extend(self.store.memories_of_turn(&as_turn(turn, stored, Vec::new(), None).key)?);
+        }
+        let is_still_said =
+            |note: &str| sent.turns.iter().any(|turn| turn.words.contains(note.trim_end_matches(['.', '。'])));
+        let notes = self.store.notes_said_in(&self.store.view(scope)?, conversation)?;
+        keys.extend(notes.iter().filter(|note| is_still_said(&note.memory.content)).map(|note| note.key));
+        Ok(keys.into_iter().chain(self.keys_of(&ids)?).collect())
+    }
+
+    fn keys_of(&self, ids: &[String]) -> Result<Vec<Key>> {
+        ids.iter().filter_map(|id| self.store.key_of(id).transpose()).collect()
+    }
+}
+
+/// The last turn's words or, for a follow-up such as "go on", the last real question.
+fn question_behind(turns: &[UserTurn]) -> Option<&str> {
+    let mut asked = turns.iter().rev().map(|turn| turn.words.as_str());
+    let last = asked.next().filter(|words| !words.is_empty())?;
+    let earlier = asked.find(|words| !is_small_talk(words)).filter(|_| is_follow_up(last));
+    Some(earlier.filter(|words| request::in_prompt(words).is_none()).unwrap_or(last))
+}

@@ -1,0 +1,124 @@
+//! Gives memory to a request on its way to the Messages API. No memory changes here: the API has yet to accept it.
+
+use std::collections::HashSet;
+
+use claude_mem_core::memory::Scope;
+use claude_mem_core::recall::block::Block;
+
+use super::answered::as_turn;
+use super::choosing::{Choice, Sent};
+use super::replay::replay;
+use super::{Engine, Session};
+use crate::messages::{Part, Request};
+use crate::store::ApiTurn;
+use crate::transcript::Turn;
+use crate::{Error, Result};
+
+#[derive(Debug, Clone)]
+pub struct Caller {
+    pub scope: Scope,
+    pub branch: Option<String>,
+    /// Nothing is recalled or recorded. Earlier blocks still go back.
+    pub is_off: bool,
+    /// Tokens are counted, and no answer follows.
+    pub is_dry_run: bool,
+    /// Of Claude Code, if that is the caller.
+    pub client_session: Option<String>,
+    pub is_subagent: bool,
+}
+
+impl Caller {
+    pub fn new(scope: Scope, branch: Option<String>) -> Self {
+        Self { scope, branch, is_off: false, is_dry_run: false, client_session: None, is_subagent: false }
+    }
+}
+
+#[derive(Default)]
+pub struct Outgoing {
+    /// `None` if the request goes as it came.
+    pub body: Option<Vec<u8>>,
+    pub pending: Option<Pending>,
+    /// Why it has its earlier blocks, but no new one.
+    pub trouble: Option<Error>,
+}
+
+impl Outgoing {
+    pub fn without_memory(trouble: Error) -> Self {
+        Self { trouble: Some(trouble), ..Self::default() }
+    }
+}
+
+/// What is left to do once the API has answered or refused.
+pub struct Pending {
+    pub(super) session: Session,
+    pub(super) client_session: Option<String>,
+    pub(super) stored: ApiTurn,
+    /// This request stored it.
+    pub(super) is_new: bool,
+    /// What the user's message has for an answer so far. `None` within a tool loop.
+    pub(super) opening: Option<Vec<Part>>,
+    /// The user's words, if the model sees them for the first time, and the memories that were chosen for them.
+    pub(super) prompt: Option<(String, Block)>,
+    /// To record if the answer ends the last of them.
+    pub(super) turns: Vec<Turn>,
+}
+
+impl Engine {
+    pub fn prepare(&self, request: &Request<impl AsRef<[u8]>>, caller: &Caller) -> Result<Outgoing> {
+        self.store.hurry()?;
+        let (scope, turns) = (&caller.scope, request.turns(&caller.scope));
+        let Some(last) = turns.last() else { return Ok(Outgoing::default()) };
+        let opening = request.opening_of_reply(last);
+        let answered = turns.len() - usize::from(last.marks.reply.is_none() && opening.is_some());
+        let (mut stored, mut withheld) = self.store.read(|| -> Result<_> {
+            Ok((self.recognise(&scope.project, &turns[..answered])?, HashSet::from_iter(self.store.withdrawn_ids()?)))
+        })?;
+        stored.resize(turns.len(), None);
+
+        let is_dry_run = caller.is_dry_run || request.is_probe();
+        let (mut prompt, mut is_new, mut trouble) = (None, false, None);
+        if opening.is_some() && stored[turns.len() - 1].is_none() {
+            let sent = Sent { request, turns: &turns, stored: &stored };
+            let blank = self.blank_choice(&sent, last, caller)?;
+            let mut or_blank = |choice: Result<Choice>| {
+                choice.map_err(|error| trouble = Some(error)).unwrap_or_else(|()| blank.clone())
+            };
+            let mut choice = or_blank(self.choose(&sent, caller, blank.clone()));
+            withheld.extend(choice.withheld.drain(..));
+            is_new = choice.turn.id.is_none() && !is_dry_run;
+            if is_new {
+                choice.turn.struck = replay(request, &turns, &stored, &withheld).struck;
+                // A block that could not be put back next time must not go at all.
+                let added = self.store.write(|| self.store.add_api_turn(&scope.project, &mut choice.turn));
+                choice = or_blank(added.map(|()| choice));
+            }
+            prompt = Some((last.words.clone(), choice.shown));
+            stored[turns.len() - 1] = Some(choice.turn);
+        }
+
+        let replay = replay(request, &turns, &stored, &withheld);
+        let pending = stored[turns.len() - 1].clone().filter(|_| !is_dry_run).map(|mut own| {
+            if prompt.is_some() {
+                own.struck = replay.struck;
+            }
+            own.is_recorded &= !caller.is_off;
+            // A turn that the user broke into gets no answer of its own.
+            let first = turns.iter().rposition(|turn| !turn.is_interjection).unwrap_or(0);
+            let unfinished = turns.iter().zip(&stored).skip(first).filter_map(|(turn, stored)| {
+                let stored = stored.as_ref().filter(|stored| stored.is_recorded && own.is_recorded)?;
+                Some(as_turn(turn, stored, request.answers(turn), caller.branch.clone()))
+            });
+            let (id, scope, branch) = (own.conversation.clone(), scope.clone(), caller.branch.clone());
+            Pending {
+                session: Session { id, scope, transcript: None, branch },
+                client_session: caller.client_session.clone(),
+                turns: unfinished.collect(),
+                stored: own,
+                is_new,
+                opening,
+                prompt,
+            }
+        });
+        Ok(Outgoing { body: request.changed(&replay.changes), pending, trouble })
+    }
+}

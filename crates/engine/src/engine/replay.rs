@@ -1,0 +1,84 @@
+//! Puts back the blocks that earlier requests of a conversation were given. The prompt cache and the signatures of
+//! thinking both rest on every earlier byte.
+
+use std::collections::HashSet;
+
+use claude_mem_core::recall::block;
+
+use super::Engine;
+use crate::Result;
+use crate::messages::{Change, Marks, Request, UserTurn};
+use crate::store::ApiTurn;
+
+impl Engine {
+    /// What is stored for each of `turns`. The latest that is known leads to the ones before it, so two conversations
+    /// that began alike each keep their own blocks.
+    pub(super) fn recognise(&self, project: &str, turns: &[UserTurn]) -> Result<Vec<Option<ApiTurn>>> {
+        let (mut stored, mut remaining) = (vec![None; turns.len()], turns.iter().enumerate().rev());
+        let mut expected = None;
+        for (at, turn) in remaining.by_ref() {
+            if let Some(latest) = self.store.api_turn_like(project, &turn.marks)? {
+                expected = self.before(stored[at].insert(latest))?;
+                break;
+            }
+        }
+        for (at, turn) in remaining {
+            let earlier = match expected.take_if(|earlier| is_same(&earlier.marks, &turn.marks)) {
+                None => self.edited_away(project, expected.as_ref(), turn)?,
+                found => found,
+            };
+            if let Some(earlier) = earlier {
+                expected = self.before(stored[at].insert(earlier))?;
+            }
+        }
+        Ok(stored)
+    }
+
+    fn before(&self, turn: &ApiTurn) -> Result<Option<ApiTurn>> {
+        Ok(turn.previous.map(|id| self.store.api_turn(id)).transpose()?.flatten())
+    }
+
+    /// For a caller that has cut the `expected` turn out of the middle of its history.
+    fn edited_away(&self, project: &str, expected: Option<&ApiTurn>, turn: &UserTurn) -> Result<Option<ApiTurn>> {
+        let Some(expected) = expected else { return Ok(None) };
+        Ok(self.store.api_turn_like(project, &turn.marks)?.filter(|found| found.conversation == expected.conversation))
+    }
+}
+
+fn is_same(stored: &Marks, sent: &Marks) -> bool {
+    let has_same_reply = stored.reply.zip(sent.reply).is_some_and(|(stored, sent)| {
+        stored.content == sent.content || stored.signature.is_some() && stored.signature == sent.signature
+    });
+    stored.history == sent.history || stored.said == sent.said && (has_same_reply || stored.reply.is_none())
+}
+
+pub(super) struct Replay {
+    pub changes: Vec<(usize, Change)>,
+    /// What the blocks lack now, as [`ApiTurn::struck`] keeps it.
+    pub struck: Vec<(i64, String)>,
+}
+
+/// Puts the blocks back, less the `withheld` memories. Thinking that saw a block as it was before is dropped: the API
+/// would refuse its signature, and it may repeat what was forgotten.
+pub(super) fn replay(
+    request: &Request<impl AsRef<[u8]>>,
+    turns: &[UserTurn],
+    stored: &[Option<ApiTurn>],
+    withheld: &HashSet<String>,
+) -> Replay {
+    let (mut changes, mut struck, mut present, mut is_stale) = (Vec::new(), Vec::new(), HashSet::new(), false);
+    for (turn, stored) in turns.iter().zip(stored) {
+        if let Some(stored) = stored {
+            let (text, at) = (block::without(&stored.block, |id| withheld.contains(id)), stored.at.as_microsecond());
+            let left = block::ids_in(&text);
+            struck.extend(stored.shown.iter().filter(|id| !left.contains(id)).map(|id| (at, id.clone())));
+            present.insert(at);
+            is_stale = !stored.struck.iter().filter(|(at, _)| present.contains(at)).eq(&struck);
+            changes.extend((!text.is_empty()).then_some((turn.messages.start, Change::Insert(turn.position, text))));
+        }
+        if is_stale {
+            changes.extend(request.messages_with_thinking(turn).map(|at| (at, Change::DropThinking)));
+        }
+    }
+    Replay { changes, struck }
+}

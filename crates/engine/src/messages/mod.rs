@@ -1,0 +1,248 @@
+//! A conversation as the Messages API carries it: the user's turns in a request, and the answer.
+
+mod reply;
+mod wire;
+
+use claude_mem_core::capture::prompt::{is_machine_made, slash_command, without_injected};
+use claude_mem_core::id;
+use claude_mem_core::memory::Scope;
+use claude_mem_core::recall::block::ids_in;
+
+use crate::transcript::{Digest, answer_digest};
+pub use reply::{Reply, ReplyReader};
+use wire::{Body, Message, Role};
+pub(crate) use wire::{Change, Part};
+
+/// Claude Code's own questions to the model, at the end of the user's conversation, start with these.
+const ASIDES: [&str; 2] = ["CRITICAL: Respond with TEXT ONLY", "[SUGGESTION MODE"];
+const MID_TURN: &str = "The user sent a new message while you were working:\n";
+
+/// How a user's message is known again. The migration describes each.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Marks {
+    pub said: Digest,
+    pub history: Digest,
+    pub reply: Option<ReplyMarks>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct ReplyMarks {
+    pub content: Digest,
+    pub signature: Option<Digest>,
+}
+
+impl ReplyMarks {
+    /// Programs send an answer back as a string or as blocks, without its thinking, and with defaults added to a tool's
+    /// input. None of that changes `content`.
+    pub fn of<'a>(parts: impl IntoIterator<Item = &'a Part>) -> Self {
+        let (mut text, mut call, mut signature) = (String::new(), None, None);
+        for part in parts {
+            match part {
+                Part::Text(more) => text.push_str(more),
+                Part::ToolUse(id) => call = call.or(Some(id)),
+                Part::Thinking(signed) => signature = signature.or(Some(signed)),
+                Part::ToolResult(_) | Part::Other => {}
+            }
+        }
+        Self { content: answer_digest(call.unwrap_or(&text)), signature: signature.map(|signed| id::digest(&[signed])) }
+    }
+}
+
+/// A message of the user's that is more than the results of tools, and all that follows until the next such message.
+pub(crate) struct UserTurn {
+    pub messages: std::ops::Range<usize>,
+    /// Of the part with the user's words.
+    pub position: usize,
+    /// Empty if there is only a picture, or a client's own text.
+    pub words: String,
+    /// It came with the results of tools, so the turn before it had not ended.
+    pub is_interjection: bool,
+    pub marks: Marks,
+}
+
+pub struct Request<Bytes> {
+    bytes: Bytes,
+    body: Body,
+}
+
+impl<Bytes: AsRef<[u8]>> Request<Bytes> {
+    /// `None` if the API will refuse it, or it is of a form that we do not know.
+    pub fn parse(bytes: Bytes) -> Option<Self> {
+        Body::parse(bytes.as_ref()).ok().map(|body| Self { bytes, body })
+    }
+
+    /// `metadata.user_id`. Claude Code packs a JSON object into it, in which only the device outlasts the session.
+    pub fn end_user(&self) -> Option<String> {
+        let given = self.body.user_id.as_deref()?;
+        let packed: serde_json::Value = serde_json::from_str(given).unwrap_or_default();
+        Some(packed["device_id"].as_str().filter(|_| packed["session_id"].is_string()).unwrap_or(given).to_owned())
+    }
+
+    /// It checks a quota or warms the cache, and wants no answer.
+    pub fn is_probe(&self) -> bool {
+        self.body.max_tokens.is_some_and(|tokens| tokens <= 1)
+    }
+
+    /// Whether the model has yet to answer the user's last message, so that a recall may be due.
+    pub fn may_open_turn(&self) -> bool {
+        let last = self.body.messages.iter().rfind(|message| message.role == Role::User);
+        last.is_some_and(|message| words(message).is_some())
+    }
+
+    /// For a request of Claude Code: whether it asks for a title, a summary or the like, and not on the user's behalf.
+    pub(crate) fn is_aside(&self, words: &str) -> bool {
+        let has_client_notes = self.body.messages.iter().any(|message| message.role == Role::System)
+            || self.texts().any(|text| text.starts_with("<system-reminder>"));
+        !has_client_notes || ASIDES.iter().any(|opening| words.starts_with(opening))
+    }
+
+    /// The memories in blocks that the caller itself has put in.
+    pub(crate) fn ids_shown(&self) -> Vec<String> {
+        self.texts().flat_map(ids_in).collect()
+    }
+
+    pub(crate) fn turns(&self, scope: &Scope) -> Vec<UserTurn> {
+        let messages = &self.body.messages;
+        let owner = format!("{:?}", (&scope.user, &scope.role));
+        let (mut turns, mut history): (Vec<UserTurn>, _) = (Vec::new(), Digest::default());
+        for (at, message) in messages.iter().enumerate() {
+            // System messages are left out, since clients rewrite them.
+            let own = match message.role {
+                Role::User => message.digest(&owner),
+                Role::Assistant => ReplyMarks::of(&message.parts).content,
+                Role::System => continue,
+            };
+            history = id::chain(&history, &own);
+            let Some((position, words)) = Some(message).filter(|_| message.role == Role::User).and_then(words) else {
+                continue;
+            };
+            turns.last_mut().into_iter().for_each(|earlier| earlier.messages.end = at);
+            let mut reply = self.reply_to(at).peekable();
+            let marks = Marks { said: own, history, reply: reply.peek().is_some().then(|| ReplyMarks::of(reply)) };
+            let is_interjection = message.has_tool_results();
+            turns.push(UserTurn { messages: at..messages.len(), position, words, is_interjection, marks });
+        }
+        turns
+    }
+
+    /// What the assistant has said so far in answer to the last message, if that is the one that opened `turn`: nothing,
+    /// a prefill, or the start of an answer that was paused.
+    pub(crate) fn opening_of_reply(&self, turn: &UserTurn) -> Option<Vec<Part>> {
+        let is_last = self.body.messages[turn.messages.start + 1..].iter().all(|message| message.role != Role::User);
+        is_last.then(|| self.reply_to(turn.messages.start).cloned().collect())
+    }
+
+    /// The text of each of the assistant's messages in `turn`.
+    pub(crate) fn answers(&self, turn: &UserTurn) -> Vec<String> {
+        self.assistant_messages(turn).map(|(_, message)| text_of(&message.parts)).collect()
+    }
+
+    pub(crate) fn messages_with_thinking(&self, turn: &UserTurn) -> impl Iterator<Item = usize> {
+        let thinks = |message: &Message| message.parts.iter().any(|part| matches!(part, Part::Thinking(_)));
+        self.assistant_messages(turn).filter(move |(_, message)| thinks(message)).map(|(at, _)| at)
+    }
+
+    /// `None` if there is no change.
+    pub(crate) fn changed(&self, changes: &[(usize, Change)]) -> Option<Vec<u8>> {
+        if changes.is_empty() { None } else { self.body.changed(self.bytes.as_ref(), changes).ok() }
+    }
+
+    fn assistant_messages(&self, turn: &UserTurn) -> impl Iterator<Item = (usize, &Message)> {
+        let numbered = turn.messages.clone().zip(&self.body.messages[turn.messages.clone()]);
+        numbered.filter(|(_, message)| message.role == Role::Assistant)
+    }
+
+    fn reply_to(&self, at: usize) -> impl Iterator<Item = &Part> {
+        let following = self.body.messages[at + 1..].iter().take_while(|message| message.role != Role::User);
+        following.filter(|message| message.role == Role::Assistant).flat_map(|message| &message.parts)
+    }
+
+    fn texts(&self) -> impl Iterator<Item = &str> {
+        self.body.messages.iter().flat_map(|message| &message.parts).filter_map(Part::text)
+    }
+}
+
+impl Message {
+    fn has_tool_results(&self) -> bool {
+        self.parts.iter().any(|part| matches!(part, Part::ToolResult(_)))
+    }
+
+    /// Clients clear old results of tools, so only their ids count.
+    fn digest(&self, owner: &str) -> Digest {
+        let pieces = self.parts.iter().filter_map(|part| match part {
+            Part::Text(text) | Part::ToolResult(text) => Some(text.trim()),
+            _ => None,
+        });
+        id::digest(&[owner].into_iter().chain(pieces).collect::<Vec<_>>())
+    }
+}
+
+/// Citations cut one text into several blocks.
+pub(crate) fn text_of(parts: &[Part]) -> String {
+    let runs = parts.split(|part| part.text().is_none()).filter(|run| !run.is_empty());
+    runs.map(|run| run.iter().filter_map(Part::text).collect::<String>()).collect::<Vec<_>>().join("\n\n")
+}
+
+/// Where a block belongs, and the user's words: the last text that no client injected. `None` within a tool loop.
+fn words(message: &Message) -> Option<(usize, String)> {
+    let start = message.parts.iter().rposition(|part| matches!(part, Part::ToolResult(_))).map_or(0, |at| at + 1);
+    let mut texts = (message.parts.iter().enumerate().skip(start).rev())
+        .filter_map(|(at, part)| Some((at, without_injected(part.text()?))))
+        .filter(|(_, text)| !text.trim().is_empty());
+    let found = texts.next().map(|(at, text)| {
+        // A command is followed by the text that it stands for.
+        let command = texts.next().and_then(|(_, before)| slash_command(&before)).filter(|_| !is_machine_made(&text));
+        let typed = text.strip_prefix(MID_TURN).map_or(&*text, |wrapped| wrapped.lines().next().unwrap_or_default());
+        let typed = command.or_else(|| slash_command(typed)).unwrap_or_else(|| typed.trim().to_owned());
+        (at, if is_machine_made(&typed) { String::new() } else { typed })
+    });
+    match message.has_tool_results() {
+        true => found.filter(|(_, words)| !words.is_empty()),
+        false => Some(found.unwrap_or((message.parts.len(), String::new()))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn turns(messages: Value) -> Vec<UserTurn> {
+        let scope = Scope { project: "demo".into(), user: None, role: None };
+        Request::parse(json!({"messages": messages}).to_string()).unwrap().turns(&scope)
+    }
+
+    fn text(text: &str) -> Value {
+        json!({"type": "text", "text": text})
+    }
+
+    #[test]
+    fn the_form_of_a_message_does_not_change_its_marks() {
+        let plain = turns(json!([{"role": "user", "content": "Why?"}, {"role": "assistant", "content": "A.\nB."}]));
+        let rich = turns(json!([
+            {"role": "user", "content": [{"type": "text", "text": "Why?", "cache_control": {"type": "ephemeral"}}]},
+            {"role": "system", "content": []},
+            {"role": "assistant", "content": [{"type": "text", "text": "A.", "citations": null}, text("B.")]},
+        ]));
+        assert_eq!(plain[0].marks, rich[0].marks);
+    }
+
+    #[test]
+    fn the_words_are_the_last_text_that_the_user_typed() {
+        let (result, picture) = (json!({"type": "tool_result", "tool_use_id": "1"}), json!({"type": "image"}));
+        let reminder = text("<system-reminder>\nx\n</system-reminder>");
+        for (content, expected) in [
+            (json!([reminder, picture, text("What is it?"), reminder]), Some((2, "What is it?"))),
+            (json!([picture]), Some((1, ""))),
+            (json!([text("<task-notification>done</task-notification>")]), Some((0, ""))),
+            (json!([text("<command-name>/mem:wrap</command-name>"), text("Remember that …")]), Some((1, "/mem:wrap"))),
+            (json!([result, text(&format!("{MID_TURN}Also use 9090.\nSee to it."))]), Some((1, "Also use 9090."))),
+            (json!([result, reminder]), None),
+            (json!([result, text("[Request interrupted by user]")]), None),
+        ] {
+            let found = turns(json!([{"role": "user", "content": content}])).pop();
+            assert_eq!(found.as_ref().map(|turn| (turn.position, turn.words.as_str())), expected, "{content}");
+        }
+    }
+}

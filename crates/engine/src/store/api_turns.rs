@@ -1,0 +1,150 @@
+//! The blocks that were put into requests to the Messages API.
+
+use claude_mem_core::recall::block;
+use claude_mem_core::recall::pool::Key;
+use jiff::Timestamp;
+use rusqlite::{Params, params};
+
+use super::{Store, first_column, json_list, rows};
+use crate::Result;
+use crate::messages::{Marks, ReplyMarks};
+use crate::transcript::Digest;
+
+const OF_PROJECT: &str = "project IN (SELECT value FROM json_each(?1))";
+
+/// The migration describes the fields.
+#[derive(Debug, Clone)]
+pub struct ApiTurn {
+    /// `None` until it is stored.
+    pub id: Option<i64>,
+    pub previous: Option<i64>,
+    pub conversation: String,
+    pub at: Timestamp,
+    pub marks: Marks,
+    pub is_recorded: bool,
+    pub has_brief: bool,
+    pub shown: Vec<String>,
+    pub given: Vec<String>,
+    pub struck: Vec<(i64, String)>,
+    pub block: String,
+}
+
+impl Store {
+    pub fn api_turn(&self, id: i64) -> Result<Option<ApiTurn>> {
+        self.api_turn_where("id = ?", [id])
+    }
+
+    /// The turn that had this message and this answer, or this history and no whole answer. Programs trim and compact
+    /// their histories, so an equal history only decides between several.
+    pub fn api_turn_like(&self, project: &str, Marks { said, history, reply }: &Marks) -> Result<Option<ApiTurn>> {
+        let condition = format!(
+            "id IN (SELECT id FROM api_turns WHERE said = ?2 AND reply = ?4
+                UNION ALL SELECT id FROM api_turns WHERE signature = ?5 AND +said = ?2
+                UNION ALL SELECT id FROM api_turns WHERE history = ?3 AND +reply IS NULL)
+             AND {OF_PROJECT}
+             ORDER BY history = ?3 DESC, reply IS ?4 DESC, signature IS ?5 DESC, id DESC LIMIT 1"
+        );
+        let (content, signature) = (reply.map(|reply| reply.content), reply.and_then(|reply| reply.signature));
+        self.api_turn_where(&condition, params![json_list(self.names_of(project)?), said, history, content, signature])
+    }
+
+    /// The turn that a retry repeats. An opening message may as well start a new conversation, so it counts only if it
+    /// went unanswered after `since`.
+    pub fn api_turn_before_retry(&self, project: &str, turn: &ApiTurn, since: Timestamp) -> Result<Option<ApiTurn>> {
+        let condition = format!(
+            "history = ?2 AND {OF_PROJECT} AND previous IS ?3 AND is_recorded = ?4
+             AND (previous NOT NULL OR reply IS NULL AND at > ?5) ORDER BY id DESC LIMIT 1"
+        );
+        let names = json_list(self.names_of(project)?);
+        let values = params![names, turn.marks.history, turn.previous, turn.is_recorded, since.as_microsecond()];
+        self.api_turn_where(&condition, values)
+    }
+
+    /// A memory that was erased since the block was chosen is struck from `turn` too.
+    pub fn add_api_turn(&self, project: &str, turn: &mut ApiTurn) -> Result<()> {
+        let mut shown = Vec::new();
+        for id in block::ids_in(&turn.block) {
+            match self.key_of(&id)? {
+                Some(key) => shown.push(key),
+                None => turn.block = block::without(&turn.block, |other| other == id),
+            }
+        }
+        let Marks { said, history, reply } = turn.marks;
+        let values = params![
+            turn.previous,
+            project,
+            turn.conversation,
+            turn.at.as_microsecond(),
+            said,
+            history,
+            reply.map(|reply| reply.content),
+            reply.and_then(|reply| reply.signature),
+            turn.is_recorded,
+            turn.has_brief,
+            json_list(&turn.shown),
+            json_list(&turn.given),
+            json_list(&turn.struck),
+            turn.block,
+        ];
+        self.run("INSERT INTO api_turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)?;
+        turn.id = Some(self.connection.last_insert_rowid());
+        let link = |key| self.run("INSERT OR IGNORE INTO api_turn_memories VALUES (?, ?)", params![key, turn.id]);
+        shown.into_iter().try_for_each(|key| link(key).map(drop))
+    }
+
+    /// A second answer to one message gets a row of its own, since the caller may go on from either.
+    pub fn answer_api_turn(&self, project: &str, turn: &ApiTurn, reply: ReplyMarks) -> Result<()> {
+        let sql = "UPDATE api_turns SET reply = ?, signature = ?, struck = ? WHERE id = ? AND reply IS NULL";
+        if self.run(sql, params![reply.content, reply.signature, json_list(&turn.struck), turn.id])? > 0 {
+            return Ok(());
+        }
+        self.add_api_turn(project, &mut ApiTurn { marks: Marks { reply: Some(reply), ..turn.marks }, ..turn.clone() })
+    }
+
+    pub fn remove_unanswered_api_turn(&self, id: i64) -> Result<()> {
+        self.run("DELETE FROM api_turns WHERE id = ? AND reply IS NULL", [id]).map(drop)
+    }
+
+    pub fn drop_api_conversations_idle_since(&self, time: Timestamp) -> Result<()> {
+        let sql = "DELETE FROM api_turns WHERE conversation IN
+            (SELECT conversation FROM api_turns GROUP BY conversation HAVING max(at) < ?)";
+        self.run(sql, [time.as_microsecond()]).map(drop)
+    }
+
+    pub fn strike_from_api_turns(&self, memory: Key, id: &str) -> Result<()> {
+        let sql = "SELECT id, block FROM api_turn_memories JOIN api_turns ON id = turn WHERE memory = ?";
+        for (turn, text) in self.all(sql, [memory], |row| <(i64, String)>::try_from(row))? {
+            let rest = block::without(&text, |other| other == id);
+            self.run("UPDATE api_turns SET block = ? WHERE id = ?", params![rest, turn])?;
+        }
+        Ok(())
+    }
+
+    pub fn withdrawn_ids(&self) -> Result<Vec<String>> {
+        self.all("SELECT id FROM withdrawn JOIN memories ON key = memory", [], first_column)
+    }
+
+    fn api_turn_where(&self, condition: &str, params: impl Params) -> Result<Option<ApiTurn>> {
+        let sql = format!(
+            "SELECT id, previous, conversation, at, said, history, reply, signature, is_recorded, has_brief, shown, given,
+                struck, block FROM api_turns WHERE {condition}"
+        );
+        self.one(&sql, params, |row| {
+            let signature = row.get(7)?;
+            let reply = row.get::<_, Option<Digest>>(6)?.map(|content| ReplyMarks { content, signature });
+            Ok(ApiTurn {
+                id: row.get(0)?,
+                previous: row.get(1)?,
+                conversation: row.get(2)?,
+                at: rows::time(row, 3)?,
+                marks: Marks { said: row.get(4)?, history: row.get(5)?, reply },
+                is_recorded: row.get(8)?,
+                has_brief: row.get(9)?,
+                shown: rows::list(row, 10)?,
+                given: rows::list(row, 11)?,
+                struck: rows::list(row, 12)?,
+                block: row.get(13)?,
+            })
+        })
+    }
+}

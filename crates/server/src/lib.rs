@@ -1,0 +1,8 @@
+//! The HTTP servers. They translate requests and call the engine.
+
+mod guard;
+pub mod proxy;
+mod serve;
+
+pub use guard::{Guard, token_in};
+pub use serve::Listener;

@@ -1,0 +1,96 @@
+//! The proxy's calls to the engine. Whatever fails here is reported, and the request goes on.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::Bytes;
+use claude_mem_engine::messages::{Reply, Request};
+use claude_mem_engine::{Caller, Engine, Error, Handled, Options, Outgoing, Pending, Result};
+use tokio::sync::Semaphore;
+use tokio::task::spawn_blocking;
+
+/// How long a request waits for another process's write, and how long work that nobody waits for does.
+const SHORT_PATIENCE: Duration = Duration::from_secs(1);
+const LONG_PATIENCE: Duration = Duration::from_secs(30);
+const MAX_READERS: usize = 16;
+
+/// The program that runs the server.
+pub trait Host: Send + Sync + 'static {
+    /// Asked for each request, so that a change of settings applies at once. If they cannot be read, the defaults, and
+    /// why.
+    fn options(&self) -> (Options, Option<String>);
+    fn report(&self, problem: &str);
+}
+
+/// The store is opened for each step: an idle proxy then holds no lock, and a restored store is seen at once.
+/// Each sort of step has a lane of its own, so that a tool loop never queues behind recalls.
+pub struct Memory {
+    host: Box<dyn Host>,
+    recalls: Arc<Semaphore>,
+    replays: Arc<Semaphore>,
+    writes: Arc<Semaphore>,
+    afterwork: Arc<Semaphore>,
+}
+
+impl Memory {
+    pub fn new(host: impl Host) -> Self {
+        let lane = |width| Arc::new(Semaphore::new(width));
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let (recalls, replays) = (lane(cores.min(MAX_READERS)), lane(MAX_READERS));
+        Self { host: Box::new(host), recalls, replays, writes: lane(1), afterwork: lane(1) }
+    }
+
+    pub fn report(&self, problem: &str) {
+        self.host.report(problem);
+    }
+
+    pub async fn prepare(self: &Arc<Self>, request: Request<Bytes>, mut caller: Caller) -> Outgoing {
+        let lane = if request.may_open_turn() { &self.recalls } else { &self.replays };
+        let prepared = self.run(lane, SHORT_PATIENCE, move |engine, has_settings| {
+            // Without the user's own redaction patterns, nothing may be recorded.
+            caller.is_off |= !has_settings;
+            caller.scope.project = engine.project_named(&caller.scope.project)?;
+            engine.prepare(&request, &caller)
+        });
+        let outgoing = prepared.await.unwrap_or_default();
+        outgoing.trouble.iter().for_each(|trouble| self.report(&trouble.to_string()));
+        outgoing
+    }
+
+    pub async fn discard(self: &Arc<Self>, pending: Pending) {
+        self.run(&self.writes, SHORT_PATIENCE, |engine, _| engine.discard(pending)).await;
+    }
+
+    /// Returns when the turn is stored. Its vectors and proposals follow.
+    pub async fn finish(self: Arc<Self>, pending: Pending, reply: Reply) {
+        let finishing = self.run(&self.writes, LONG_PATIENCE, move |engine, has_settings| match has_settings {
+            true => engine.finish(pending, &reply),
+            false => engine.finish(pending.unrecorded(), &reply),
+        });
+        let Some(finished) = finishing.await else { return };
+        if let Some(Handled::Remembered(Err(error)) | Handled::Forgot(Err(error))) = &finished.handled {
+            self.report(&format!("a request to remember or forget failed: {error}"));
+        }
+        if finished.has_work_left() {
+            tokio::spawn(async move {
+                self.run(&self.afterwork, LONG_PATIENCE, move |engine, _| engine.follow_through(&finished)).await
+            });
+        }
+    }
+
+    async fn run<T: Send + 'static>(
+        self: &Arc<Self>,
+        lane: &Arc<Semaphore>,
+        patience: Duration,
+        step: impl FnOnce(&Engine, bool) -> Result<T> + Send + 'static,
+    ) -> Option<T> {
+        let (place, memory) = (lane.clone().acquire_owned().await, self.clone());
+        let stepped = spawn_blocking(move || {
+            let (_place, (options, broken)) = (place, memory.host.options());
+            broken.iter().for_each(|problem| memory.report(problem));
+            step(&Engine::open(Options { patience, ..options })?, broken.is_none())
+        });
+        let bug = |_| Err(Error::Invalid("it hit a bug in claude-mem; please report it".into()));
+        stepped.await.unwrap_or_else(bug).inspect_err(|error| self.report(&error.to_string())).ok()
+    }
+}

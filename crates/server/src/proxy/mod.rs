@@ -1,0 +1,134 @@
+//! Serves the Messages API with memory, and every other route as the upstream does.
+
+mod address;
+mod memory;
+mod refusal;
+mod relay;
+
+use std::io;
+use std::sync::Arc;
+
+use axum::Router;
+use axum::body::{Body, Bytes, HttpBody};
+use axum::extract::{Request, State};
+use axum::http::header::{ACCEPT_ENCODING, CONTENT_LENGTH};
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
+use axum::response::Response;
+use claude_mem_core::memory::Scope;
+use claude_mem_engine::{Caller, Outgoing, messages};
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+
+use crate::{Guard, Listener};
+use address::Address;
+pub use memory::Host;
+use memory::Memory;
+use refusal::Refusal;
+pub use relay::Upstream;
+
+/// The API's own limit. Other routes are streamed, and their limits are left to it.
+const MAX_BODY_BYTES: usize = 32 << 20;
+const MESSAGES: &str = "/v1/messages";
+const COUNT_TOKENS: &str = "/v1/messages/count_tokens";
+
+pub struct Config {
+    pub guard: Guard,
+    pub upstream: Upstream,
+    /// For what a request leaves open.
+    pub scope: Scope,
+    /// `metadata.user_id` names the user, and a request that names none has no memory.
+    pub takes_user_from_metadata: bool,
+}
+
+struct Proxy {
+    config: Config,
+    memory: Arc<Memory>,
+}
+
+pub fn serve(listener: Listener, config: Config, host: impl Host) -> io::Result<()> {
+    let proxy = Arc::new(Proxy { config, memory: Arc::new(Memory::new(host)) });
+    listener.serve(Router::new().fallback(handle).with_state(proxy))
+}
+
+async fn handle(State(proxy): State<Arc<Proxy>>, request: Request) -> Result<Response, Refusal> {
+    let (Config { guard, upstream, .. }, (head, body)) = (&proxy.config, request.into_parts());
+    let mut headers = head.headers;
+    guard.check_source(&headers).map_err(|problem| Refusal(StatusCode::FORBIDDEN, problem.into()))?;
+    let path = head.uri.path().trim_start_matches('/');
+    let (token, path) = path.split_at(path.find('/').unwrap_or(path.len()));
+    if !guard.is_token(token) {
+        return Err(Refusal(StatusCode::UNAUTHORIZED, "use the whole base URL that `claude-mem proxy` prints".into()));
+    }
+    address::refuse_subscriptions(&headers)?;
+    let (address, route) = Address::read(path, &headers)?;
+    let target = head.uri.query().map_or_else(|| route.to_owned(), |query| format!("{route}?{query}"));
+    if head.method != Method::POST || ![MESSAGES, COUNT_TOKENS].contains(&route) {
+        let body = (!body.is_end_stream()).then(|| reqwest::Body::wrap_stream(body.into_data_stream()));
+        return upstream.send(head.method, &target, headers, body).await.map(relay::unread);
+    }
+
+    let bytes = whole(body).await?;
+    let Outgoing { body, pending, .. } = proxy.prepare(bytes.clone(), address, route, &headers).await?;
+    let body = body.map_or(bytes, Bytes::from);
+    headers.insert(CONTENT_LENGTH, body.len().into());
+    if pending.is_some() {
+        // The answer is read on its way back.
+        headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
+    }
+    let answer = upstream.send(head.method, &target, headers, Some(body.into())).await?;
+    match pending {
+        Some(pending) if answer.status().is_success() => {
+            return Ok(relay::recorded(answer, pending, proxy.memory.clone()));
+        }
+        // SDKs send the same request again after these, and it must get the same block.
+        Some(_) if matches!(answer.status().as_u16(), 408 | 409 | 429 | 500..) => {}
+        Some(pending) => proxy.memory.discard(pending).await,
+        None => {}
+    }
+    Ok(relay::unread(answer))
+}
+
+async fn whole(body: Body) -> Result<Bytes, Refusal> {
+    let too_large = || {
+        let limit = MAX_BODY_BYTES >> 20;
+        Refusal(StatusCode::PAYLOAD_TOO_LARGE, format!("the API takes at most {limit} MB; use its Files API"))
+    };
+    if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
+        return Err(too_large());
+    }
+    match Limited::new(body, MAX_BODY_BYTES).collect().await {
+        Ok(collected) => Ok(collected.to_bytes()),
+        Err(error) if error.is::<LengthLimitError>() => Err(too_large()),
+        Err(_) => Err(Refusal::invalid("the request broke off; send it again")),
+    }
+}
+
+impl Proxy {
+    async fn prepare(
+        &self,
+        bytes: Bytes,
+        address: Address,
+        route: &str,
+        headers: &HeaderMap,
+    ) -> Result<Outgoing, Refusal> {
+        let Some(request) = messages::Request::parse(bytes) else { return Ok(Outgoing::default()) };
+        let Config { scope, takes_user_from_metadata, .. } = &self.config;
+        let user = match (address.user, takes_user_from_metadata) {
+            (Some(user), _) => Some(user),
+            (None, false) => scope.user.clone(),
+            (None, true) => match request.end_user().filter(|user| !user.is_empty()) {
+                Some(user) => Some(address::checked("metadata.user_id", user.as_bytes())?),
+                None => return Ok(Outgoing::default()),
+            },
+        };
+        let project = address.project.unwrap_or_else(|| scope.project.clone());
+        let caller = Caller {
+            scope: Scope { project, user, role: address.role.or_else(|| scope.role.clone()) },
+            branch: None,
+            is_off: address.is_off,
+            is_dry_run: route == COUNT_TOKENS,
+            client_session: headers.get("x-claude-code-session-id").and_then(|id| Some(id.to_str().ok()?.to_owned())),
+            is_subagent: headers.contains_key("x-claude-code-agent-id"),
+        };
+        Ok(self.memory.prepare(request, caller).await)
+    }
+}

@@ -1,0 +1,28 @@
+//! The proxy's own errors, in the API's form, so that SDKs raise their usual exceptions.
+
+use axum::Json;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use serde_json::json;
+
+pub struct Refusal(pub StatusCode, pub String);
+
+impl Refusal {
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Self(StatusCode::BAD_REQUEST, message.into())
+    }
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        let kind = match self.0 {
+            StatusCode::BAD_REQUEST => "invalid_request_error",
+            StatusCode::UNAUTHORIZED => "authentication_error",
+            StatusCode::FORBIDDEN => "permission_error",
+            StatusCode::PAYLOAD_TOO_LARGE => "request_too_large",
+            _ => "api_error",
+        };
+        let error = json!({"type": kind, "message": format!("claude-mem proxy: {}", self.1)});
+        (self.0, Json(json!({"type": "error", "error": error}))).into_response()
+    }
+}

@@ -1,0 +1,136 @@
+//! Passes a request on and its answer back. Dropping either future closes the connection to the upstream.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::{Body, Bytes};
+use axum::http::header::{self, HeaderName};
+use axum::http::{HeaderMap, Method, StatusCode};
+use axum::response::Response;
+use claude_mem_engine::Pending;
+use claude_mem_engine::messages::ReplyReader;
+use futures_util::stream;
+use reqwest::Url;
+
+use super::address::OWN_HEADER;
+use super::memory::Memory;
+use super::refusal::Refusal;
+
+const CONNECT_TIME: Duration = Duration::from_secs(15);
+/// The last bytes of an answer wait so long for it to be stored, so that the caller's next step finds it.
+const STORING_TIME: Duration = Duration::from_secs(1);
+const HOP_BY_HOP: [&str; 9] = [
+    "connection",
+    "keep-alive",
+    "proxy-authenticate",
+    "proxy-authorization",
+    "proxy-connection",
+    "te",
+    "trailer",
+    "transfer-encoding",
+    "upgrade",
+];
+
+pub struct Upstream {
+    client: reqwest::Client,
+    base: String,
+}
+
+impl Upstream {
+    /// An error says what is wrong with the URL.
+    pub fn new(base: &str) -> Result<Self, String> {
+        let url = Url::parse(base).ok().filter(|url| matches!(url.scheme(), "http" | "https") && url.query().is_none());
+        let url = url.ok_or("the upstream must be a URL such as https://api.anthropic.com")?;
+        // A redirect is the caller's to follow, or not: it would carry the key to another host.
+        let mut client = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
+        if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
+            client = client.no_proxy();
+        }
+        let client = client.connect_timeout(CONNECT_TIME).build().map_err(|error| causes(&error))?;
+        Ok(Self { client, base: url.as_str().trim_end_matches('/').trim_end_matches("/v1").to_owned() })
+    }
+
+    /// `target` is the path and the query.
+    pub async fn send(
+        &self,
+        method: Method,
+        target: &str,
+        mut headers: HeaderMap,
+        body: Option<reqwest::Body>,
+    ) -> Result<reqwest::Response, Refusal> {
+        let is_own =
+            |name: &HeaderName| name.as_str().starts_with(OWN_HEADER) || name == header::HOST || name == header::EXPECT;
+        remove_where(&mut headers, is_own);
+        let mut request = self.client.request(method, format!("{}{target}", self.base)).headers(headers);
+        if let Some(body) = body {
+            request = request.body(body);
+        }
+        request.send().await.map_err(|error| {
+            let cause = causes(&error.without_url());
+            Refusal(StatusCode::BAD_GATEWAY, format!("the upstream did not answer ({cause}); check --upstream"))
+        })
+    }
+}
+
+fn causes(error: &(dyn std::error::Error + 'static)) -> String {
+    std::iter::successors(Some(error), |error| error.source()).map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}
+
+/// With the headers that concern one connection alone.
+fn remove_where(headers: &mut HeaderMap, is_unwanted: impl Fn(&HeaderName) -> bool) {
+    let listed =
+        headers.get(header::CONNECTION).and_then(|names| names.to_str().ok()).unwrap_or_default().to_lowercase();
+    let is_of_hop = |name: &str| HOP_BY_HOP.contains(&name) || listed.split(',').any(|other| other.trim() == name);
+    let unwanted: Vec<_> =
+        headers.keys().filter(|name| is_unwanted(name) || is_of_hop(name.as_str())).cloned().collect();
+    unwanted.iter().for_each(|name| drop(headers.remove(name)));
+}
+
+fn respond(answer: reqwest::Response, body: impl FnOnce(reqwest::Response) -> Body) -> Response {
+    let (status, mut headers) = (answer.status(), answer.headers().clone());
+    remove_where(&mut headers, |_| false);
+    let mut response = Response::new(body(answer));
+    (*response.status_mut(), *response.headers_mut()) = (status, headers);
+    response
+}
+
+pub fn unread(answer: reqwest::Response) -> Response {
+    respond(answer, |answer| Body::from_stream(answer.bytes_stream()))
+}
+
+/// The same bytes as they come, and the turn is finished if they make a whole answer.
+pub fn recorded(answer: reqwest::Response, pending: Pending, memory: Arc<Memory>) -> Response {
+    let content_type = answer.headers().get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok());
+    let (reader, bytes_left) = (ReplyReader::new(content_type.unwrap_or_default()), answer.content_length());
+    respond(answer, |answer| {
+        let tap = Tap { answer, bytes_left, reading: Some((reader, pending)), memory };
+        Body::from_stream(stream::try_unfold(tap, Tap::next))
+    })
+}
+
+struct Tap {
+    answer: reqwest::Response,
+    /// With a length, the caller does not wait for the end of the stream.
+    bytes_left: Option<u64>,
+    reading: Option<(ReplyReader, Pending)>,
+    memory: Arc<Memory>,
+}
+
+impl Tap {
+    async fn next(mut self) -> reqwest::Result<Option<(Bytes, Self)>> {
+        let chunk = self.answer.chunk().await?;
+        if let (Some(bytes), Some((reader, _))) = (&chunk, &mut self.reading) {
+            reader.read(bytes, &mut |_| ());
+            self.bytes_left = self.bytes_left.map(|left| left.saturating_sub(bytes.len() as u64));
+        }
+        let has_ended = chunk.is_none() || self.bytes_left == Some(0);
+        if let Some((reader, pending)) = self.reading.take_if(|(reader, _)| has_ended || reader.has_stopped())
+            && let Ok(reply) = reader.finish()
+            && pending.needs(&reply)
+        {
+            let storing = tokio::spawn(self.memory.clone().finish(pending, reply));
+            let _goes_on_by_itself = tokio::time::timeout(STORING_TIME, storing).await;
+        }
+        Ok(chunk.map(|bytes| (bytes, self)))
+    }
+}

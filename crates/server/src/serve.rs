@@ -1,0 +1,81 @@
+//! Runs a server until it is told to stop.
+
+use std::io;
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use axum::Router;
+use axum::serve::ListenerExt;
+use tokio::net::TcpSocket;
+use tokio::runtime::Runtime;
+use tokio::sync::oneshot;
+
+/// How long running requests may go on after a signal.
+const GRACE: Duration = Duration::from_secs(10);
+/// The standard library's 128 is too few for a burst of clients.
+const BACKLOG: u32 = 1024;
+
+pub struct Listener {
+    runtime: Runtime,
+    socket: tokio::net::TcpListener,
+    stop: Stop,
+}
+
+impl Listener {
+    pub fn bind(address: SocketAddr) -> io::Result<Self> {
+        let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
+        let _entered = runtime.enter();
+        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+        // On Windows this would let another program take the port.
+        socket.set_reuseaddr(cfg!(unix))?;
+        socket.bind(address)?;
+        Ok(Self { socket: socket.listen(BACKLOG)?, stop: Stop::new()?, runtime })
+    }
+
+    pub fn address(&self) -> io::Result<SocketAddr> {
+        self.socket.local_addr()
+    }
+
+    pub(crate) fn serve(self, router: Router) -> io::Result<()> {
+        let Self { runtime, socket, stop } = self;
+        let socket = socket.tap_io(|stream| drop(stream.set_nodelay(true)));
+        let served = runtime.block_on(async {
+            let (stopping, is_stopping) = oneshot::channel();
+            let server = axum::serve(socket, router).with_graceful_shutdown(async {
+                stop.signalled().await;
+                let _server_has_ended = stopping.send(());
+            });
+            tokio::select! {
+                served = server => served,
+                () = async { drop(is_stopping.await); tokio::time::sleep(GRACE).await } => Ok(()),
+            }
+        });
+        runtime.shutdown_timeout(GRACE);
+        served
+    }
+}
+
+/// Ctrl-C, or what a service manager sends.
+struct Stop {
+    #[cfg(unix)]
+    terminate: tokio::signal::unix::Signal,
+}
+
+impl Stop {
+    fn new() -> io::Result<Self> {
+        Ok(Self {
+            #[cfg(unix)]
+            terminate: tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?,
+        })
+    }
+
+    #[cfg(unix)]
+    async fn signalled(mut self) {
+        tokio::select! { _ = tokio::signal::ctrl_c() => (), _ = self.terminate.recv() => () }
+    }
+
+    #[cfg(not(unix))]
+    async fn signalled(self) {
+        drop(tokio::signal::ctrl_c().await)
+    }
+}
