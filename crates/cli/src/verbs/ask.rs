@@ -2,11 +2,12 @@ use std::io::{self, IsTerminal, Write};
 
 use anyhow::{Result, ensure};
 use claude_mem_engine::llm::Llm;
-use claude_mem_engine::{Answer, Chat};
+use claude_mem_engine::{Answer, Chat, Engine};
 use serde_json::{Value, json};
 
 use crate::args::Common;
 use crate::context::Context;
+use crate::home::Home;
 use crate::output::{self, FAINT, STRONG};
 use crate::{hook, worker};
 
@@ -54,7 +55,7 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
 
 /// The store is opened for each turn, so that a chat that was left open holds no lock.
 fn turn(claude: &Llm, chat: &mut Chat, question: &str, common: &Common) -> Result<Value> {
-    let (engine, mut stdout, mut has_begun) = (Context::here(common)?.engine, io::stdout(), false);
+    let (engine, mut stdout, mut has_begun) = (Engine::open(Home::locate()?.options()?)?, io::stdout(), false);
     let answer = engine.ask(claude, chat, question, &mut |piece| {
         if !common.json {
             has_begun = true;
@@ -71,6 +72,7 @@ fn turn(claude: &Llm, chat: &mut Chat, question: &str, common: &Common) -> Resul
     match stop_reason.as_str() {
         "max_tokens" => output::warning("the answer was cut off; raise the setting ask.max_tokens"),
         "refusal" => output::warning("Claude declined to answer"),
+        _ if text.trim().is_empty() => output::warning("Claude's answer was empty; ask in other words"),
         _ => {}
     }
     worker::start_if_due(&engine).unwrap_or_else(output::warning);

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Context as _, Result, anyhow};
 use claude_mem_engine::llm::ANTHROPIC_URL;
 use claude_mem_engine::{Embedder, Options};
-use claude_mem_server::proxy::{self, Config, Host, Upstream};
-use claude_mem_server::{Guard, token_in};
+use claude_mem_server::proxy::{self, Config, Upstream};
+use claude_mem_server::{Guard, Host, token_in};
 use serde_json::json;
 
 use crate::args::Common;

@@ -236,6 +236,9 @@ fn one_users_memories_never_reach_another() {
         let sent = ask(path, headers, metadata, &borrowed);
         assert!(!sent.contains("Lisbon") && !sent.contains(NOTE), "{sent}");
     }
+    let packed = |name: &str| json!({"user_id": json!({"device_id": "web", "session_id": name}).to_string()});
+    ask("", &[], packed("one"), &[user("Remember that my orders go to the harbour.")]);
+    assert!(!ask("", &[], packed("two"), &question).contains("harbour"));
     ask("/user/a/role/cook", &[], Value::Null, &[user("Remember that my orders go to the kitchen.")]);
     assert!(!ask("/user/a", &[("x-claude-mem-role", "waiter")], Value::Null, &question).contains("kitchen"));
     assert!(ask("/user/a", &[("x-claude-mem-role", "cook")], Value::Null, &question).contains("kitchen"));
@@ -249,6 +252,7 @@ fn when_memory_fails_requests_go_on_with_their_earlier_blocks() {
     let lock = world.database();
     lock.execute_batch("BEGIN IMMEDIATE").unwrap();
     proxy.say(&mut history, QUESTION, &[]);
+    assert_eq!(proxy.post("/v1/messages", &[("x-script", "400")], &body(&[user("Why?")], false)).0, 400);
     drop(lock);
     assert!(soon(|| exchanges(&world).len() == 1));
 
@@ -262,4 +266,33 @@ fn when_memory_fails_requests_go_on_with_their_earlier_blocks() {
     world.write("data/memory.db", [7; 8192]);
     world.write("data/memory.db-wal", []);
     Proxy::start(&world, &api, &[]).say(&mut Vec::new(), QUESTION, &[]);
+}
+
+#[test]
+fn a_conversation_can_go_on_from_an_answer_that_broke_off_and_was_retried() {
+    let (_world, api, proxy) = start(&[]);
+    proxy.post("/v1/messages", &[("x-script", "break")], &body(&[user(QUESTION)], true));
+    let opening = api.last().messages().remove(0);
+    proxy.say(&mut Vec::new(), QUESTION, &[]);
+    proxy.say(&mut vec![user(QUESTION), json!({"role": "assistant", "content": "The led"})], "Go on.", &[]);
+    assert_eq!(api.last().messages()[0], opening);
+}
+
+#[test]
+fn a_common_exchange_does_not_lead_a_trimmed_history_into_another_conversation() {
+    let (_world, api, proxy) = start(&[]);
+    let (mut trimmed, mut other, same) = (Vec::new(), Vec::new(), [("x-script", "same")]);
+    for (history, words) in [(&mut trimmed, &["Hello", QUESTION, "yes"][..]), (&mut other, &["Hi there", "yes"])] {
+        words.iter().for_each(|words| drop(proxy.say(history, *words, &same)));
+    }
+    proxy.say(&mut trimmed.split_off(2), "Thanks.", &same);
+    assert!(api.last().messages()[0].to_string().contains(NOTE));
+}
+
+#[test]
+fn messages_in_a_row_are_one_turn() {
+    let (world, _api, proxy) = start(&[]);
+    proxy.say(&mut vec![user("Remember that I am allergic to walnuts.")], "What is for dinner?", &[]);
+    assert!(world.contents(&["list", "--kind", "fact"])[0].contains("walnuts"));
+    assert!(exchanges(&world)[0].contains("walnuts.\nWhat is for dinner?"));
 }

@@ -69,6 +69,7 @@ fn strangers_and_unclear_requests_are_refused() {
         ("", ("x-claude-mem-user", ""), 400),
         ("", ("x-claude-mem-usr", "a"), 400),
         ("", ("x-claude-mem", "no"), 400),
+        ("/user", ("a", "b"), 400),
         ("/user/", ("a", "b"), 400),
         ("/user/a/user/b", ("a", "b"), 400),
     ] {

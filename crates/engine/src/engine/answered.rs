@@ -43,7 +43,7 @@ impl Pending {
 impl Engine {
     /// For a request that is refused for good.
     pub fn discard(&self, pending: Pending) -> Result<()> {
-        match pending.stored.id.filter(|_| pending.is_new) {
+        match pending.stored.id.filter(|_| pending.prompt.is_some()) {
             Some(id) => self.store.write(|| self.store.remove_unanswered_api_turn(id)),
             None => Ok(()),
         }
@@ -54,9 +54,12 @@ impl Engine {
         let prompt = prompt.filter(|_| stored.is_recorded);
         let loggable = prompt.as_ref().and_then(|(words, _)| self.loggable(words));
         self.store.hurry()?;
-        if let Some(opening) = &opening {
-            let marks = ReplyMarks::of(opening.iter().chain(&reply.parts));
-            self.store.write(|| self.store.answer_api_turn(&session.scope.project, &stored, marks))?;
+        // An empty answer cannot be sent back, and one to a prefill comes back with it or without.
+        if let Some(opening) = opening.as_ref().filter(|_| !reply.parts.is_empty()) {
+            let mut forms = vec![ReplyMarks::of(opening.iter().chain(&reply.parts)), ReplyMarks::of(&reply.parts)];
+            forms.dedup();
+            let answer = |marks| self.store.answer_api_turn(&session.scope.project, &stored, marks);
+            self.store.write(|| forms.into_iter().try_for_each(answer))?;
         }
         let handled = prompt.as_ref().and_then(|(words, _)| self.carry_out(&session, words));
 

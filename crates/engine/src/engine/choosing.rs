@@ -92,7 +92,9 @@ impl Engine {
                 let view = self.store.view(scope)?;
                 let found = self.load(&view, self.keys_of(&earlier.shown)?)?;
                 choice.shown.memories = found.into_iter().map(|stored| stored.memory).collect();
-                choice.turn = earlier;
+                // It gets a row of its own, since the caller may yet go on from the answer that broke off.
+                let ApiTurn { has_brief, shown, given, block, .. } = earlier;
+                choice.turn = ApiTurn { has_brief, shown, given, block, ..choice.turn };
             }
             None => {
                 let is_searched = choice.service == Service::Full && !matches!(asked, Some(Asked::Forget(_)));

@@ -121,6 +121,20 @@ impl Engine {
         })
     }
 
+    /// As [`Engine::open`], but it keeps the connection if that still serves.
+    pub fn reopened(self, options: Options) -> Result<Self> {
+        if self.settings != options.settings || self.should_let_go() {
+            drop(self);
+            return Self::open(options);
+        }
+        self.store.set_patience(options.patience).map(|()| self)
+    }
+
+    /// Whether the store's file has been replaced, or another process waits to replace it.
+    pub fn should_let_go(&self) -> bool {
+        self.store.should_let_go()
+    }
+
     pub fn folder(&self) -> &Path {
         &self.folder
     }

@@ -53,8 +53,6 @@ pub struct Pending {
     pub(super) session: Session,
     pub(super) client_session: Option<String>,
     pub(super) stored: ApiTurn,
-    /// This request stored it.
-    pub(super) is_new: bool,
     /// What the user's message has for an answer so far. `None` within a tool loop.
     pub(super) opening: Option<Vec<Part>>,
     /// The user's words, if the model sees them for the first time, and the memories that were chosen for them.
@@ -75,8 +73,7 @@ impl Engine {
         })?;
         stored.resize(turns.len(), None);
 
-        let is_dry_run = caller.is_dry_run || request.is_probe();
-        let (mut prompt, mut is_new, mut trouble) = (None, false, None);
+        let (mut prompt, mut trouble) = (None, None);
         if opening.is_some() && stored[turns.len() - 1].is_none() {
             let sent = Sent { request, turns: &turns, stored: &stored };
             let blank = self.blank_choice(&sent, last, caller)?;
@@ -85,8 +82,7 @@ impl Engine {
             };
             let mut choice = or_blank(self.choose(&sent, caller, blank.clone()));
             withheld.extend(choice.withheld.drain(..));
-            is_new = choice.turn.id.is_none() && !is_dry_run;
-            if is_new {
+            if !caller.is_dry_run {
                 choice.turn.struck = replay(request, &turns, &stored, &withheld).struck;
                 // A block that could not be put back next time must not go at all.
                 let added = self.store.write(|| self.store.add_api_turn(&scope.project, &mut choice.turn));
@@ -97,11 +93,11 @@ impl Engine {
         }
 
         let replay = replay(request, &turns, &stored, &withheld);
-        let pending = stored[turns.len() - 1].clone().filter(|_| !is_dry_run).map(|mut own| {
+        let pending = stored[turns.len() - 1].clone().filter(|_| !caller.is_dry_run).map(|mut own| {
             if prompt.is_some() {
                 own.struck = replay.struck;
             }
-            own.is_recorded &= !caller.is_off;
+            own.is_recorded &= !caller.is_off && !request.is_probe();
             // A turn that the user broke into gets no answer of its own.
             let first = turns.iter().rposition(|turn| !turn.is_interjection).unwrap_or(0);
             let unfinished = turns.iter().zip(&stored).skip(first).filter_map(|(turn, stored)| {
@@ -114,7 +110,6 @@ impl Engine {
                 client_session: caller.client_session.clone(),
                 turns: unfinished.collect(),
                 stored: own,
-                is_new,
                 opening,
                 prompt,
             }

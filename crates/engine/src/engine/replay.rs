@@ -17,7 +17,7 @@ impl Engine {
         let (mut stored, mut remaining) = (vec![None; turns.len()], turns.iter().enumerate().rev());
         let mut expected = None;
         for (at, turn) in remaining.by_ref() {
-            if let Some(latest) = self.store.api_turn_like(project, &turn.marks)? {
+            if let Some(latest) = self.likeliest(project, turn, turns[..at].last())? {
                 expected = self.before(stored[at].insert(latest))?;
                 break;
             }
@@ -34,6 +34,18 @@ impl Engine {
         Ok(stored)
     }
 
+    /// "Yes" and "Done." are said in many conversations, which the turn before tells apart.
+    fn likeliest(&self, project: &str, turn: &UserTurn, before: Option<&UserTurn>) -> Result<Option<ApiTurn>> {
+        let alike = self.store.api_turns_like(project, &turn.marks)?;
+        for stored in &alike {
+            let follows = |earlier: ApiTurn| before.is_some_and(|before| is_same(&earlier.marks, &before.marks));
+            if stored.marks.history == turn.marks.history || self.before(stored)?.is_some_and(follows) {
+                return Ok(Some(stored.clone()));
+            }
+        }
+        Ok(alike.into_iter().next())
+    }
+
     fn before(&self, turn: &ApiTurn) -> Result<Option<ApiTurn>> {
         Ok(turn.previous.map(|id| self.store.api_turn(id)).transpose()?.flatten())
     }
@@ -41,7 +53,11 @@ impl Engine {
     /// For a caller that has cut the `expected` turn out of the middle of its history.
     fn edited_away(&self, project: &str, expected: Option<&ApiTurn>, turn: &UserTurn) -> Result<Option<ApiTurn>> {
         let Some(expected) = expected else { return Ok(None) };
-        Ok(self.store.api_turn_like(project, &turn.marks)?.filter(|found| found.conversation == expected.conversation))
+        Ok(self
+            .store
+            .api_turns_like(project, &turn.marks)?
+            .into_iter()
+            .find(|found| found.conversation == expected.conversation))
     }
 }
 

@@ -34,6 +34,7 @@ pub struct Llm {
     /// Where the user can change the URL.
     url_setting: &'static str,
     key: Option<String>,
+    key_setting: String,
 }
 
 pub struct Failure {
@@ -100,7 +101,7 @@ impl Llm {
             .timeout_connect(Some(CONNECT_TIME))
             .timeout_global(Some(REPLY_TIME));
         let url = format!("{base}{}{}", if lacks_version { "/v1" } else { "" }, api.path);
-        Ok(Self { provider, agent: agent.build().into(), url, url_setting, key })
+        Ok(Self { provider, agent: agent.build().into(), url, url_setting, key, key_setting: key_setting.to_owned() })
     }
 
     pub(crate) fn complete(&self, model: &str, prompt: &Prompt) -> Result<Completion, Failure> {
@@ -144,6 +145,8 @@ impl Llm {
                     let said =
                         body["error"]["message"].as_str().or(body["error"].as_str()).unwrap_or("no reason given");
                     let message = format!("{} answered {status}: {}", self.url, self.without_key(said));
+                    let message =
+                        if status == 401 { format!("{message}; check {}", self.key_setting) } else { message };
                     let failure = Failure { message, is_of_request: matches!(status, 400 | 413), may_have_cost: false };
                     (failure, wire::is_passing(status, &body).then(|| retry_after.unwrap_or_default().max(backoff)))
                 }

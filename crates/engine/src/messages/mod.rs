@@ -15,6 +15,8 @@ pub(crate) use wire::{Change, Part};
 
 /// Claude Code's own questions to the model, at the end of the user's conversation, start with these.
 const ASIDES: [&str; 2] = ["CRITICAL: Respond with TEXT ONLY", "[SUGGESTION MODE"];
+/// A longer text before the last is a document, which may be cached across conversations if no block precedes it.
+const MAX_LEADING_BYTES: usize = 2000;
 const MID_TURN: &str = "The user sent a new message while you were working:\n";
 
 /// How a user's message is known again. The migration describes each.
@@ -41,7 +43,7 @@ impl ReplyMarks {
                 Part::Text(more) => text.push_str(more),
                 Part::ToolUse(id) => call = call.or(Some(id)),
                 Part::Thinking(signed) => signature = signature.or(Some(signed)),
-                Part::ToolResult(_) | Part::Other => {}
+                Part::ToolResult(_) | Part::Other(_) => {}
             }
         }
         Self { content: answer_digest(call.unwrap_or(&text)), signature: signature.map(|signed| id::digest(&[signed])) }
@@ -55,7 +57,7 @@ pub(crate) struct UserTurn {
     pub position: usize,
     /// Empty if there is only a picture, or a client's own text.
     pub words: String,
-    /// It came with the results of tools, so the turn before it had not ended.
+    /// It came with or after the results of tools, so the turn before it had not ended.
     pub is_interjection: bool,
     pub marks: Marks,
 }
@@ -72,14 +74,14 @@ impl<Bytes: AsRef<[u8]>> Request<Bytes> {
     }
 
     /// `metadata.user_id`. Claude Code packs a JSON object into it, in which only the device outlasts the session.
-    pub fn end_user(&self) -> Option<String> {
+    pub fn end_user(&self, is_from_claude_code: bool) -> Option<String> {
         let given = self.body.user_id.as_deref()?;
         let packed: serde_json::Value = serde_json::from_str(given).unwrap_or_default();
-        Some(packed["device_id"].as_str().filter(|_| packed["session_id"].is_string()).unwrap_or(given).to_owned())
+        Some(packed["device_id"].as_str().filter(|_| is_from_claude_code).unwrap_or(given).to_owned())
     }
 
-    /// It checks a quota or warms the cache, and wants no answer.
-    pub fn is_probe(&self) -> bool {
+    /// It checks a quota or warms the cache, and its answer says nothing.
+    pub(crate) fn is_probe(&self) -> bool {
         self.body.max_tokens.is_some_and(|tokens| tokens <= 1)
     }
 
@@ -105,6 +107,7 @@ impl<Bytes: AsRef<[u8]>> Request<Bytes> {
         let messages = &self.body.messages;
         let owner = format!("{:?}", (&scope.user, &scope.role));
         let (mut turns, mut history): (Vec<UserTurn>, _) = (Vec::new(), Digest::default());
+        let mut is_in_tool_loop = false;
         for (at, message) in messages.iter().enumerate() {
             // System messages are left out, since clients rewrite them.
             let own = match message.role {
@@ -113,13 +116,21 @@ impl<Bytes: AsRef<[u8]>> Request<Bytes> {
                 Role::System => continue,
             };
             history = id::chain(&history, &own);
-            let Some((position, words)) = Some(message).filter(|_| message.role == Role::User).and_then(words) else {
+            is_in_tool_loop = message.role == Role::User && (is_in_tool_loop || message.has_tool_results());
+            let Some((position, mut words)) = Some(message).filter(|_| message.role == Role::User).and_then(words)
+            else {
                 continue;
             };
-            turns.last_mut().into_iter().for_each(|earlier| earlier.messages.end = at);
+            if let Some(earlier) = turns.last_mut() {
+                earlier.messages.end = at;
+                // The API takes messages in a row as one.
+                if earlier.marks.reply.is_none() && !earlier.words.is_empty() {
+                    words = std::mem::take(&mut earlier.words) + "\n" + &words;
+                }
+            }
             let mut reply = self.reply_to(at).peekable();
             let marks = Marks { said: own, history, reply: reply.peek().is_some().then(|| ReplyMarks::of(reply)) };
-            let is_interjection = message.has_tool_results();
+            let is_interjection = is_in_tool_loop;
             turns.push(UserTurn { messages: at..messages.len(), position, words, is_interjection, marks });
         }
         turns
@@ -170,7 +181,7 @@ impl Message {
     /// Clients clear old results of tools, so only their ids count.
     fn digest(&self, owner: &str) -> Digest {
         let pieces = self.parts.iter().filter_map(|part| match part {
-            Part::Text(text) | Part::ToolResult(text) => Some(text.trim()),
+            Part::Text(text) | Part::ToolResult(text) | Part::Other(text) => Some(text.trim()),
             _ => None,
         });
         id::digest(&[owner].into_iter().chain(pieces).collect::<Vec<_>>())
@@ -183,18 +194,31 @@ pub(crate) fn text_of(parts: &[Part]) -> String {
     runs.map(|run| run.iter().filter_map(Part::text).collect::<String>()).collect::<Vec<_>>().join("\n\n")
 }
 
-/// Where a block belongs, and the user's words: the last text that no client injected. `None` within a tool loop.
+/// Where a block belongs, and the user's words: the last texts in a row that no client injected. `None` within a tool
+/// loop.
 fn words(message: &Message) -> Option<(usize, String)> {
     let start = message.parts.iter().rposition(|part| matches!(part, Part::ToolResult(_))).map_or(0, |at| at + 1);
     let mut texts = (message.parts.iter().enumerate().skip(start).rev())
         .filter_map(|(at, part)| Some((at, without_injected(part.text()?))))
         .filter(|(_, text)| !text.trim().is_empty());
-    let found = texts.next().map(|(at, text)| {
-        // A command is followed by the text that it stands for.
-        let command = texts.next().and_then(|(_, before)| slash_command(&before)).filter(|_| !is_machine_made(&text));
+    let found = texts.next().map(|(mut first, text)| {
         let typed = text.strip_prefix(MID_TURN).map_or(&*text, |wrapped| wrapped.lines().next().unwrap_or_default());
-        let typed = command.or_else(|| slash_command(typed)).unwrap_or_else(|| typed.trim().to_owned());
-        (at, if is_machine_made(&typed) { String::new() } else { typed })
+        if is_machine_made(typed) {
+            return (first, String::new());
+        }
+        let mut pieces = vec![slash_command(typed).unwrap_or_else(|| typed.trim().to_owned())];
+        for (at, before) in texts {
+            // A command is followed by the text that it stands for.
+            if let Some(command) = slash_command(&before) {
+                return (first, command);
+            } else if at + 1 != first || before.len() > MAX_LEADING_BYTES || is_machine_made(&before) {
+                break;
+            }
+            first = at;
+            pieces.push(before.trim().to_owned());
+        }
+        pieces.reverse();
+        (first, pieces.join("\n"))
     });
     match message.has_tool_results() {
         true => found.filter(|(_, words)| !words.is_empty()),
@@ -235,6 +259,7 @@ mod tests {
         for (content, expected) in [
             (json!([reminder, picture, text("What is it?"), reminder]), Some((2, "What is it?"))),
             (json!([picture]), Some((1, ""))),
+            (json!([text(&"page ".repeat(900)), text("Why?"), text("Be brief.")]), Some((1, "Why?\nBe brief."))),
             (json!([text("<task-notification>done</task-notification>")]), Some((0, ""))),
             (json!([text("<command-name>/mem:wrap</command-name>"), text("Remember that …")]), Some((1, "/mem:wrap"))),
             (json!([result, text(&format!("{MID_TURN}Also use 9090.\nSee to it."))]), Some((1, "Also use 9090."))),

@@ -27,7 +27,8 @@ pub enum Part {
     ToolResult(String),
     /// With its signature.
     Thinking(String),
-    Other,
+    /// With enough of its source to tell one picture or file from another.
+    Other(String),
 }
 
 impl Part {
@@ -79,6 +80,22 @@ struct RawPart<'a> {
     text: Option<&'a RawValue>,
     #[serde(borrow, alias = "tool_use_id", alias = "signature", alias = "data")]
     id: Option<&'a RawValue>,
+    #[serde(borrow)]
+    source: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+struct RawSource<'a> {
+    #[serde(borrow, alias = "url", alias = "file_id")]
+    data: &'a RawValue,
+}
+
+/// Hashing megabytes of pictures would slow every request of a tool loop.
+fn sample(source: &RawValue) -> Option<String> {
+    const BYTES: usize = 256;
+    let data = serde_json::from_str::<RawSource>(source.get()).ok()?.data.get();
+    let piece = |start: usize| &data[data.floor_char_boundary(start)..data.floor_char_boundary(start + BYTES)];
+    Some(format!("{} {} {}", data.len(), piece(data.len() / 2), piece(data.len().saturating_sub(BYTES))))
 }
 
 fn string(raw: Option<&RawValue>) -> String {
@@ -105,7 +122,7 @@ impl RawPart<'_> {
             "tool_use" => Part::ToolUse(string(self.id)),
             "tool_result" => Part::ToolResult(string(self.id)),
             "thinking" | "redacted_thinking" => Part::Thinking(string(self.id)),
-            _ => Part::Other,
+            _ => Part::Other(self.source.and_then(sample).unwrap_or_default()),
         }
     }
 }

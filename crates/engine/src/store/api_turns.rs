@@ -31,33 +31,31 @@ pub struct ApiTurn {
 
 impl Store {
     pub fn api_turn(&self, id: i64) -> Result<Option<ApiTurn>> {
-        self.api_turn_where("id = ?", [id])
+        Ok(self.api_turns_where("id = ?", [id])?.pop())
     }
 
-    /// The turn that had this message and this answer, or this history and no whole answer. Programs trim and compact
-    /// their histories, so an equal history only decides between several.
-    pub fn api_turn_like(&self, project: &str, Marks { said, history, reply }: &Marks) -> Result<Option<ApiTurn>> {
+    /// The turns that had this message and this answer, or this history and no whole answer, the likeliest first.
+    /// Programs trim and compact their histories, so an equal history only decides between several.
+    pub fn api_turns_like(&self, project: &str, Marks { said, history, reply }: &Marks) -> Result<Vec<ApiTurn>> {
         let condition = format!(
             "id IN (SELECT id FROM api_turns WHERE said = ?2 AND reply = ?4
                 UNION ALL SELECT id FROM api_turns WHERE signature = ?5 AND +said = ?2
                 UNION ALL SELECT id FROM api_turns WHERE history = ?3 AND +reply IS NULL)
              AND {OF_PROJECT}
-             ORDER BY history = ?3 DESC, reply IS ?4 DESC, signature IS ?5 DESC, id DESC LIMIT 1"
+             ORDER BY history = ?3 DESC, reply IS ?4 DESC, signature IS ?5 DESC, id DESC LIMIT 100"
         );
         let (content, signature) = (reply.map(|reply| reply.content), reply.and_then(|reply| reply.signature));
-        self.api_turn_where(&condition, params![json_list(self.names_of(project)?), said, history, content, signature])
+        self.api_turns_where(&condition, params![json_list(self.names_of(project)?), said, history, content, signature])
     }
 
     /// The turn that a retry repeats. An opening message may as well start a new conversation, so it counts only if it
     /// went unanswered after `since`.
     pub fn api_turn_before_retry(&self, project: &str, turn: &ApiTurn, since: Timestamp) -> Result<Option<ApiTurn>> {
-        let condition = format!(
-            "history = ?2 AND {OF_PROJECT} AND previous IS ?3 AND is_recorded = ?4
-             AND (previous NOT NULL OR reply IS NULL AND at > ?5) ORDER BY id DESC LIMIT 1"
-        );
-        let names = json_list(self.names_of(project)?);
-        let values = params![names, turn.marks.history, turn.previous, turn.is_recorded, since.as_microsecond()];
-        self.api_turn_where(&condition, values)
+        let condition =
+            format!("history = ?2 AND {OF_PROJECT} AND previous IS ?3 AND is_recorded = ?4 ORDER BY id DESC LIMIT 1");
+        let values = params![json_list(self.names_of(project)?), turn.marks.history, turn.previous, turn.is_recorded];
+        let latest = self.api_turns_where(&condition, values)?.pop();
+        Ok(latest.filter(|latest| latest.previous.is_some() || latest.marks.reply.is_none() && latest.at > since))
     }
 
     /// A memory that was erased since the block was chosen is struck from `turn` too.
@@ -124,12 +122,12 @@ impl Store {
         self.all("SELECT id FROM withdrawn JOIN memories ON key = memory", [], first_column)
     }
 
-    fn api_turn_where(&self, condition: &str, params: impl Params) -> Result<Option<ApiTurn>> {
+    fn api_turns_where(&self, condition: &str, params: impl Params) -> Result<Vec<ApiTurn>> {
         let sql = format!(
             "SELECT id, previous, conversation, at, said, history, reply, signature, is_recorded, has_brief, shown, given,
                 struck, block FROM api_turns WHERE {condition}"
         );
-        self.one(&sql, params, |row| {
+        self.all(&sql, params, |row| {
             let signature = row.get(7)?;
             let reply = row.get::<_, Option<Digest>>(6)?.map(|content| ReplyMarks { content, signature });
             Ok(ApiTurn {

@@ -49,6 +49,7 @@ const LOG_BYTES_WORTH_A_CHECKPOINT: u64 = 256 * 1024;
 pub struct Store {
     connection: Connection,
     path: PathBuf,
+    file_mark: Option<String>,
     /// The blocks whose vectors this write has changed. Each sketch is rebuilt once, at its end.
     stale_sketches: RefCell<BTreeSet<i64>>,
 }
@@ -65,7 +66,8 @@ impl Store {
             Connection::open_with_flags(&path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
         connection.busy_timeout(patience)?;
         connection.set_prepared_statement_cache_capacity(64);
-        let store = Self { connection, path, stale_sketches: RefCell::default() };
+        let store =
+            Self { connection, file_mark: platform::file_mark(&path), path, stale_sketches: RefCell::default() };
         let format = store.format()?;
         store
             .connection
@@ -75,6 +77,14 @@ impl Store {
             store.write(|| store.migrate())?;
         }
         Ok(store)
+    }
+
+    pub fn set_patience(&self, patience: Duration) -> Result<()> {
+        Ok(self.connection.busy_timeout(patience)?)
+    }
+
+    pub fn should_let_go(&self) -> bool {
+        platform::file_mark(&self.path) != self.file_mark
     }
 
     /// For a hook that the user waits for. A power cut may lose its bookkeeping. It reads most pages once, so reusing a

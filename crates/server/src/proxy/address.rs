@@ -35,6 +35,12 @@ impl Address {
             }
             path = rest;
         }
+        // Clients collapse the slashes around an empty name, which leaves the API's version in its place.
+        if [&address.project, &address.user, &address.role].into_iter().flatten().any(|name| name == "v1")
+            && !path.contains("/v1/")
+        {
+            return Err(Refusal::invalid("a name in the base URL is empty"));
+        }
         for header in headers.keys().map(|header| header.as_str()).filter(|header| header.starts_with(OWN_HEADER)) {
             let mut values = headers.get_all(header).iter().map(|value| value.as_bytes());
             let (Some(value), None) = (values.next(), values.next()) else {

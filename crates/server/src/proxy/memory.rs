@@ -9,23 +9,17 @@ use claude_mem_engine::{Caller, Engine, Error, Handled, Options, Outgoing, Pendi
 use tokio::sync::Semaphore;
 use tokio::task::spawn_blocking;
 
+use crate::engines::{Engines, Host};
+
 /// How long a request waits for another process's write, and how long work that nobody waits for does.
 const SHORT_PATIENCE: Duration = Duration::from_secs(1);
 const LONG_PATIENCE: Duration = Duration::from_secs(30);
 const MAX_READERS: usize = 16;
 
-/// The program that runs the server.
-pub trait Host: Send + Sync + 'static {
-    /// Asked for each request, so that a change of settings applies at once. If they cannot be read, the defaults, and
-    /// why.
-    fn options(&self) -> (Options, Option<String>);
-    fn report(&self, problem: &str);
-}
-
-/// The store is opened for each step: an idle proxy then holds no lock, and a restored store is seen at once.
 /// Each sort of step has a lane of its own, so that a tool loop never queues behind recalls.
 pub struct Memory {
     host: Box<dyn Host>,
+    engines: Arc<Engines>,
     recalls: Arc<Semaphore>,
     replays: Arc<Semaphore>,
     writes: Arc<Semaphore>,
@@ -33,11 +27,18 @@ pub struct Memory {
 }
 
 impl Memory {
-    pub fn new(host: impl Host) -> Self {
+    pub fn start(host: impl Host) -> Arc<Self> {
         let lane = |width| Arc::new(Semaphore::new(width));
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let (recalls, replays) = (lane(cores.min(MAX_READERS)), lane(MAX_READERS));
-        Self { host: Box::new(host), recalls, replays, writes: lane(1), afterwork: lane(1) }
+        Arc::new(Self {
+            host: Box::new(host),
+            engines: Engines::start(),
+            recalls,
+            replays,
+            writes: lane(1),
+            afterwork: lane(1),
+        })
     }
 
     pub fn report(&self, problem: &str) {
@@ -57,7 +58,7 @@ impl Memory {
         outgoing
     }
 
-    pub async fn discard(self: &Arc<Self>, pending: Pending) {
+    pub async fn discard(self: Arc<Self>, pending: Pending) {
         self.run(&self.writes, SHORT_PATIENCE, |engine, _| engine.discard(pending)).await;
     }
 
@@ -88,7 +89,7 @@ impl Memory {
         let stepped = spawn_blocking(move || {
             let (_place, (options, broken)) = (place, memory.host.options());
             broken.iter().for_each(|problem| memory.report(problem));
-            step(&Engine::open(Options { patience, ..options })?, broken.is_none())
+            memory.engines.lend(Options { patience, ..options }, |engine| step(engine, broken.is_none()))
         });
         let bug = |_| Err(Error::Invalid("it hit a bug in claude-mem; please report it".into()));
         stepped.await.unwrap_or_else(bug).inspect_err(|error| self.report(&error.to_string())).ok()

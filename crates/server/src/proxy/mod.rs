@@ -18,9 +18,8 @@ use claude_mem_core::memory::Scope;
 use claude_mem_engine::{Caller, Outgoing, messages};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 
-use crate::{Guard, Listener};
+use crate::{Guard, Host, Listener};
 use address::Address;
-pub use memory::Host;
 use memory::Memory;
 use refusal::Refusal;
 pub use relay::Upstream;
@@ -45,7 +44,7 @@ struct Proxy {
 }
 
 pub fn serve(listener: Listener, config: Config, host: impl Host) -> io::Result<()> {
-    let proxy = Arc::new(Proxy { config, memory: Arc::new(Memory::new(host)) });
+    let proxy = Arc::new(Proxy { config, memory: Memory::start(host) });
     listener.serve(Router::new().fallback(handle).with_state(proxy))
 }
 
@@ -81,7 +80,7 @@ async fn handle(State(proxy): State<Arc<Proxy>>, request: Request) -> Result<Res
         }
         // SDKs send the same request again after these, and it must get the same block.
         Some(_) if matches!(answer.status().as_u16(), 408 | 409 | 429 | 500..) => {}
-        Some(pending) => proxy.memory.discard(pending).await,
+        Some(pending) => relay::await_briefly(proxy.memory.clone().discard(pending)).await,
         None => {}
     }
     Ok(relay::unread(answer))
@@ -112,10 +111,11 @@ impl Proxy {
     ) -> Result<Outgoing, Refusal> {
         let Some(request) = messages::Request::parse(bytes) else { return Ok(Outgoing::default()) };
         let Config { scope, takes_user_from_metadata, .. } = &self.config;
+        let client_session = headers.get("x-claude-code-session-id").and_then(|id| Some(id.to_str().ok()?.to_owned()));
         let user = match (address.user, takes_user_from_metadata) {
             (Some(user), _) => Some(user),
             (None, false) => scope.user.clone(),
-            (None, true) => match request.end_user().filter(|user| !user.is_empty()) {
+            (None, true) => match request.end_user(client_session.is_some()).filter(|user| !user.is_empty()) {
                 Some(user) => Some(address::checked("metadata.user_id", user.as_bytes())?),
                 None => return Ok(Outgoing::default()),
             },
@@ -126,7 +126,7 @@ impl Proxy {
             branch: None,
             is_off: address.is_off,
             is_dry_run: route == COUNT_TOKENS,
-            client_session: headers.get("x-claude-code-session-id").and_then(|id| Some(id.to_str().ok()?.to_owned())),
+            client_session,
             is_subagent: headers.contains_key("x-claude-code-agent-id"),
         };
         Ok(self.memory.prepare(request, caller).await)

@@ -128,9 +128,13 @@ impl Tap {
             && let Ok(reply) = reader.finish()
             && pending.needs(&reply)
         {
-            let storing = tokio::spawn(self.memory.clone().finish(pending, reply));
-            let _goes_on_by_itself = tokio::time::timeout(STORING_TIME, storing).await;
+            await_briefly(self.memory.clone().finish(pending, reply)).await;
         }
         Ok(chunk.map(|bytes| (bytes, self)))
     }
+}
+
+/// If it takes longer, or the caller hangs up, it goes on by itself.
+pub async fn await_briefly(storing: impl Future<Output = ()> + Send + 'static) {
+    let _still_at_it = tokio::time::timeout(STORING_TIME, tokio::spawn(storing)).await;
 }
