@@ -5,7 +5,6 @@ import argparse
 import asyncio
 import http.client
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -23,16 +22,13 @@ import corpus
 from run import (
     BINARY,
     REAL,
-    ROOT,
     WORK,
     Sample,
-    database,
     environment,
     interleaved,
-    measure,
+    prepare_real_store,
     prompt_hook,
     ratio,
-    turns_file,
 )
 
 STREAMS, PIECES, PIECE_SECONDS = 200, 200, 0.05
@@ -150,11 +146,7 @@ def stream_at_once(proxy: str, process: int) -> None:
 
 def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
-    WORK.mkdir(parents=True, exist_ok=True)
-    subprocess.run(["cargo", "build", "--release", "--locked"], cwd=ROOT, check=True)
-    subprocess.run([BINARY, "setup", "--model-only"], env=os.environ | environment("none"), check=True)
-    if not database(REAL).exists():
-        measure([BINARY, "import", turns_file(REAL)], environment(str(REAL)))
+    prepare_real_store()
     shutil.rmtree(WORK / "proxied", ignore_errors=True)
     shutil.copytree(WORK / str(REAL), WORK / "proxied")
 

@@ -77,9 +77,7 @@ def peer_command(*arguments: str | Path) -> list[str | Path]:
 
 
 def install() -> None:
-    build = ["cargo", "build", "--release", "--locked", "--workspace", "--bins", "--examples"]
-    subprocess.run(build, cwd=ROOT, check=True)
-    subprocess.run([BINARY, "setup", "--model-only"], env=os.environ | environment("none"), check=True)
+    subprocess.run(["cargo", "build", "--release", "--locked", "--example", "vectors"], cwd=ROOT, check=True)
     model = WORK / "home/.cache/mcp_memory/onnx_models/all-MiniLM-L6-v2/onnx"
     if not (model / PEER_MODEL_FILES[-1]).exists():
         subprocess.run([sys.executable, "-m", "venv", WORK / "peer"], check=True)
@@ -98,10 +96,17 @@ def database(size: int) -> Path:
     return WORK / str(size) / "memory.db"
 
 
-def build_stores() -> None:
-    """They are kept between runs; delete target/benchmark after a change of format."""
+def prepare_real_store() -> None:
+    """With the binary and the model. Stores are kept between runs."""
+    WORK.mkdir(parents=True, exist_ok=True)
+    subprocess.run(["cargo", "build", "--release", "--locked"], cwd=ROOT, check=True)
+    subprocess.run([BINARY, "setup", "--model-only"], env=os.environ | environment("none"), check=True)
     if not database(REAL).exists():
         measure([BINARY, "import", turns_file(REAL)], environment(str(REAL)))
+    measure([BINARY, "stats"], environment(str(REAL)))  # This upgrades one of an older format.
+
+
+def build_stores() -> None:
     for size in (LARGE, HUGE):
         if not database(size).exists():
             measure([BINARY, "import", turns_file(size)], environment(str(size)) | {"CLAUDE_MEM_MODELS": "none"})
@@ -223,7 +228,7 @@ def check_scan() -> None:
 
 def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
-    WORK.mkdir(parents=True, exist_ok=True)
+    prepare_real_store()
     install()
     build_stores()
     for language, prompt in corpus.PROMPTS.items():

@@ -16,7 +16,7 @@ pub enum ErrorKind {
     NotFound,
     /// Another process kept the store locked. Try again.
     Busy,
-    /// The store cannot be read or written, or is of a newer format.
+    /// The store cannot be read or written, is of a newer format, or is encrypted and its key is not at hand.
     Store,
     /// The Claude API could not be reached, refused the request, or broke off its answer.
     Api,
@@ -28,7 +28,7 @@ impl Error {
         match self.0 {
             Cause::Invalid(_) | Cause::Pattern(_) | Cause::HoldsSecret => ErrorKind::Invalid,
             Cause::NoSuchMemory(_) | Cause::OtherProject { .. } => ErrorKind::NotFound,
-            Cause::Busy | Cause::NotYetErased => ErrorKind::Busy,
+            Cause::Busy | Cause::InUse | Cause::NotYetErased => ErrorKind::Busy,
             Cause::Api(_) => ErrorKind::Api,
             _ => ErrorKind::Store,
         }

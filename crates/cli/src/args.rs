@@ -9,11 +9,12 @@ use strum::VariantNames;
 use crate::output::STRONG;
 use crate::verbs::Verb;
 
-const GROUPS: [(&str, &[&str]); 6] = [
+const GROUPS: [(&str, &[&str]); 7] = [
     ("Start here", &["setup", "remember", "search", "list", "forget", "doctor"]),
     ("What Claude is told", &["brief", "recall", "why", "log"]),
     ("Your memories", &["show", "edit", "archive", "restore", "import", "export", "stats"]),
     ("Keeping them true", &["review", "checkup", "tag", "tidy", "summarise"]),
+    ("Keeping them safe", &["backup", "encrypt", "decrypt"]),
     ("With an API key", &["ask", "proxy"]),
     ("Settings and upkeep", &["project", "pause", "resume", "config", "reindex", "uninstall", "hook", "mcp"]),
 ];

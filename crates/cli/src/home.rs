@@ -50,6 +50,12 @@ pub fn configuration(base: &impl BaseStrategy) -> PathBuf {
     if cfg!(target_os = "macos") { base.data_dir() } else { base.config_dir() }
 }
 
+/// Apart from the store, even with `CLAUDE_MEM_HOME`, so that a copy of that folder does not carry its key.
+pub fn key_folder() -> Result<PathBuf> {
+    let base = etcetera::base_strategy::choose_native_strategy().context("there is no home folder; use --key-file")?;
+    Ok(configuration(&base).join("claude-mem-keys"))
+}
+
 pub fn claude_folder() -> Result<PathBuf> {
     match folder_in(CLAUDE_VARIABLE) {
         Some(folder) => Ok(folder),

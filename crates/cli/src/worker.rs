@@ -4,7 +4,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use claude_mem_engine::{Engine, Options, STORE_FILE, platform};
+use claude_mem_engine::{Engine, STORE_FILE, platform};
 
 use crate::home::Home;
 use crate::trouble;
@@ -55,13 +55,13 @@ pub fn run() -> Result<()> {
         && let Err(error) = catch_up(&home)
         && is_there()
     {
-        trouble::record(&home, "The background work", &format!("{error:#}"));
+        trouble::record(&home, "The background work", &error);
     }
     Ok(())
 }
 
 fn catch_up(home: &Home) -> Result<()> {
-    let engine = Engine::open(Options { patience: PATIENCE, ..home.options()? })?;
+    let engine = Engine::open(home.options()?.waiting(PATIENCE))?;
     let captured: Vec<_> = engine.abandoned_sessions()?.iter().map(|session| engine.capture(session, None)).collect();
     let tidied = engine.summarise_if_due().and(engine.tidy_if_due());
     if engine.embedder().encoder().is_ok() {

@@ -10,3 +10,9 @@ pub mod sketch;
 pub mod text;
 pub mod upkeep;
 pub mod vector;
+
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
+}

@@ -11,9 +11,22 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error("the store is locked by another process; try again in a moment")]
     Busy,
+    #[error("another program keeps the store open; close it, or wait until it has finished, and try again")]
+    InUse,
+    #[error("the store is encrypted, and its key is not at hand: {0}. Put the key that you kept in CLAUDE_MEM_KEY")]
+    NoKey(String),
     #[error(
-        "the store is damaged, or is not one of ours ({0}); it was left as it is. Restore it from a backup, or move it \
-         aside to start anew; `claude-mem doctor` shows where it is"
+        "the key does not open the store, which was left as it is; put the right one in CLAUDE_MEM_KEY. If it is the right \
+         one, the file is damaged: run `claude-mem doctor --repair`"
+    )]
+    WrongKey,
+    #[error("the new file failed its check ({0}), so the store was left as it is; run `claude-mem doctor --repair`")]
+    Unverified(String),
+    #[error("the store is being upgraded to this version's format in the background; try again in a moment")]
+    OlderFormat,
+    #[error(
+        "the store is damaged, or is not one of ours ({0}); it was left as it is. Run `claude-mem doctor --repair`, or \
+         `claude-mem backup --restore`. If it is encrypted, put its key in CLAUDE_MEM_KEY"
     )]
     Damaged(rusqlite::Error),
     #[error("the store cannot be written ({0}); check the free space and the permissions of its folder")]

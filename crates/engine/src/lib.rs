@@ -4,6 +4,7 @@ mod engine;
 mod error;
 pub mod import;
 pub mod json;
+pub mod key;
 mod lines;
 pub mod llm;
 pub mod messages;
@@ -12,7 +13,8 @@ pub mod project;
 pub mod settings_file;
 mod store;
 mod transcript;
+pub mod vault;
 
 pub use engine::*;
 pub use error::{Error, Result};
-pub use store::{Counts, Filter, LogEntry, LoggedEvent, Narrowing, STORE_FILE};
+pub use store::{Counts, Filter, LogEntry, LoggedEvent, Narrowing, Patience, STORE_FILE};

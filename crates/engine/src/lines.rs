@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, Read};
 
 /// A line of a transcript can hold several images.
-const MAX_LINE_BYTES: u64 = 64 << 20;
+pub const MAX_LINE_BYTES: u64 = 64 << 20;
 
 pub fn too_long() -> String {
     format!("the line is over the limit of {} MB", MAX_LINE_BYTES >> 20)

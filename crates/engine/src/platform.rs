@@ -19,7 +19,20 @@ pub fn open_private_file(path: &Path) -> io::Result<File> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.write(true).create(true).truncate(false).open(path)
+    options.read(true).write(true).create(true).truncate(false).open(path)
+}
+
+pub fn remove_if_there(path: &Path) -> io::Result<()> {
+    fs::remove_file(path).or_else(|cause| if cause.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(cause) })
+}
+
+/// Renames a finished file, so that even after a power cut `path` holds the old content or all of the new.
+pub fn put_in_place(draft: &Path, path: &Path) -> io::Result<()> {
+    OpenOptions::new().write(true).open(draft)?.sync_all()?;
+    fs::rename(draft, path)?;
+    // Not every system can sync a folder.
+    let _best_effort = path.parent().map(|folder| File::open(folder)?.sync_all());
+    Ok(())
 }
 
 /// Stays the same when a folder is renamed, and differs for a new folder at the same path.

@@ -21,7 +21,7 @@ pub fn read(path: &Path) -> Result<Settings> {
 /// Empty if there is no file.
 pub fn text(path: &Path) -> Result<String> {
     let mut text = String::new();
-    match std::fs::File::open(path).and_then(|file| import::decoded(file).read_to_string(&mut text)) {
+    match std::fs::File::open(path).and_then(|file| import::decoded(file, None).read_to_string(&mut text)) {
         Err(cause) if cause.kind() != io::ErrorKind::NotFound => Err(Error::at(path)(cause)),
         _ => Ok(text),
     }

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result, ensure};
 use claude_mem_core::recall::block::Block;
-use claude_mem_engine::{Engine, Error, Handled, Options, Session, ToolCall};
+use claude_mem_engine::{Engine, Error, Handled, Options, Patience, Session, ToolCall};
 
 use crate::args::Common;
 use crate::context::{Context, current_folder};
@@ -46,6 +46,9 @@ pub fn run(common: Option<Common>, is_plugin: bool) {
 }
 
 fn finish(event: &str, is_beginning: bool, Outcome { mut reply, failure }: Outcome) {
+    if matches!(failure.as_ref().and_then(|error| error.downcast_ref()), Some(Error::OlderFormat)) {
+        let _reported_below = worker::start();
+    }
     if is_beginning {
         let now = failure.map(|error| format!("Memory is not working: {error:#}"));
         let earlier = Home::locate().ok().as_ref().and_then(trouble::take);
@@ -60,7 +63,7 @@ fn finish(event: &str, is_beginning: bool, Outcome { mut reply, failure }: Outco
 
 fn record(what: &str, error: &anyhow::Error) {
     output::error(format!("{error:#}"));
-    Home::locate().iter().for_each(|home| trouble::record(home, what, &format!("{error:#}")));
+    Home::locate().iter().for_each(|home| trouble::record(home, what, error));
 }
 
 fn read_event() -> Result<Option<Event>> {
@@ -75,7 +78,7 @@ fn handle(event: Event, common: Option<Common>, patience: Duration) -> Result<Ou
     let home = Home::locate()?;
     // The event's own folder follows the model's `cd`.
     let folder = home::folder_in("CLAUDE_PROJECT_DIR").or(event.folder.clone()).map_or_else(current_folder, Ok)?;
-    let options = Options { patience, ..home.options()? };
+    let options = Options { patience: Patience { for_lock: patience, for_upgrade: false }, ..home.options()? };
     if let Action::Prompt(prompt) = &event.action {
         options.embedder.expect(prompt);
     }

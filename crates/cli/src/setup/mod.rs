@@ -5,6 +5,7 @@ mod file;
 mod hooks;
 mod json;
 mod servers;
+pub mod sources;
 
 use std::path::{Path, PathBuf};
 

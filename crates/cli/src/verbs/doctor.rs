@@ -28,11 +28,20 @@ struct Check {
 
 type Finding = Result<(Health, String)>;
 
-pub fn run(common: &Common) -> Result<()> {
+#[derive(clap::Args)]
+pub struct Args {
+    /// Rebuild the indexes and vectors first, and rescue what a damaged store still holds; its file is kept
+    #[arg(long)]
+    repair: bool,
+}
+
+pub fn run(args: Args, common: &Common) -> Result<()> {
     let home = Home::locate()?;
+    let repaired = args.repair.then(|| ("repair", super::reindex::repair(&home).map(|done| (Health::Ok, done))));
     let settings = home.options().map(|_| (Health::Ok, home.config_file.display().to_string()));
     let context = settings.is_ok().then(|| Context::here(common));
-    let mut findings = vec![("settings", settings), ("model", model(&home))];
+    let mut findings = Vec::from_iter(repaired);
+    findings.extend([("settings", settings), ("model", model(&home))]);
     match context {
         Some(Ok(context)) => findings.extend([
             ("store", store(&context, &home)),
@@ -80,17 +89,16 @@ fn model(home: &Home) -> Finding {
 fn store(context: &Context, home: &Home) -> Finding {
     let path = home.data.join(STORE_FILE).display().to_string();
     let faults = context.engine.faults().context(path.clone())?;
-    ensure!(
-        faults.is_empty(),
-        "{path}: {}; try `claude-mem reindex`, or `export --all` into a new store",
-        faults.join("; ")
-    );
+    ensure!(faults.is_empty(), "{path}: {}; run `claude-mem doctor --repair`", faults.join("; "));
     Ok(match () {
         () if platform::is_on_network(&home.data) => {
             (Health::Warning, format!("{path} is on a network, which is slow; set CLAUDE_MEM_HOME"))
         }
         () if home.is_temporary() => {
             (Health::Warning, format!("{path} is sound, but in a temporary folder; set CLAUDE_MEM_HOME"))
+        }
+        () if context.engine.is_encrypted() => {
+            (Health::Ok, format!("{path} is encrypted, and passes its integrity checks"))
         }
         () => (Health::Ok, format!("{path} passes its integrity checks")),
     })

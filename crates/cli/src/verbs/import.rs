@@ -1,72 +1,146 @@
-use anyhow::{Result, ensure};
 use std::path::PathBuf;
 
-use claude_mem_engine::import::files_in;
-use claude_mem_engine::{Engine, ImportEvent, ImportReport, Target};
+use anyhow::{Result, ensure};
+use claude_mem_engine::import::{Encoding, Files, Format, files_in};
+use claude_mem_engine::{Engine, ImportEvent, ImportOptions, ImportReport};
 use serde_json::json;
 
 use super::reindex::embed_with_progress;
-use crate::args::Common;
+use crate::args::{Common, choice};
 use crate::context::Context;
+use crate::home;
 use crate::output::{self, counted};
 
 const MAX_PROBLEMS_SHOWN: usize = 100;
+const MAX_NAMES_SHOWN: usize = 10;
 
 #[derive(clap::Args)]
+#[command(after_help = "It recognises JSON Lines, Claude Code's transcripts and auto memory, CONTEXT.md, CLAUDE.md, \
+    claude_memory.json, a SQLite table `memories`, thedotmack/claude-mem's database, the exports of claude.ai and mem0, \
+    and the MCP memory server's file. Other Markdown and text files are read as documents.")]
 pub struct Args {
-    /// Files, folders of .jsonl files, or - for stdin
+    /// Files, folders, or - for stdin
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Read them as this, whatever they look like
+    #[arg(long, value_parser = choice::<Format>(), ignore_case = true)]
+    format: Option<Format>,
+    /// Of text that is neither UTF-8 nor UTF-16, such as gbk, big5 or windows-1252
+    #[arg(long, value_parser = encoding)]
+    encoding: Option<&'static Encoding>,
+    /// Put what the source calls THEIRS in our project OURS; may be repeated
+    #[arg(long = "map", value_name = "THEIRS=OURS", value_parser = mapping)]
+    projects: Vec<(String, String)>,
+    /// Count and report, but store nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
+    let label = match label.to_lowercase().as_str() {
+        "cp936" => "gbk",
+        "latin-1" => "latin1",
+        _ => label,
+    };
+    Encoding::for_label_no_replacement(label.as_bytes())
+        .ok_or("no such encoding is known; try gbk, big5 or windows-1252")
+}
+
+fn mapping(text: &str) -> Result<(String, String), &'static str> {
+    let names = text.rsplit_once('=').map(|(theirs, ours)| (theirs.trim().to_owned(), ours.trim().to_owned()));
+    names.filter(|(theirs, ours)| !theirs.is_empty() && !ours.is_empty()).ok_or("give two names, as in api=shop")
 }
 
 pub fn run(args: Args, common: &Common) -> Result<()> {
     let files = files_in(&args.paths)?;
     let context = Context::here(common)?;
-    if files.is_empty() {
-        output::warning("there is no .jsonl file there");
+    if files.wanted.is_empty() {
+        output::warning("no file there is of a format that is imported; `claude-mem import --help` lists them");
     }
-    let report = read_in(
-        &context.engine,
-        &files,
-        &Target { scope: context.scope.clone(), is_chosen: context.is_project_chosen },
-    )?;
-    embed_with_progress(&context.engine)?;
-    common.print(json!({"added": report.added, "skipped": report.skipped()}), || describe(&report))?;
+    let options = ImportOptions {
+        is_project_chosen: context.is_project_chosen,
+        projects: args.projects.into_iter().collect(),
+        format: args.format,
+        encoding: args.encoding,
+        is_dry_run: args.dry_run,
+        claude_folder: home::claude_folder().ok(),
+        ..ImportOptions::new(context.scope.clone())
+    };
+    let report = read_in(&context.engine, &files, &options)?;
+    if !args.dry_run {
+        embed_with_progress(&context.engine)?;
+    }
+    if let Some(skipped) = skipped(&report).filter(|_| common.json) {
+        output::note(skipped);
+    }
+    common.print(json!({"added": report.added, "skipped": report.skipped.values().sum::<usize>()}), || {
+        describe(&report, args.dry_run)
+    })?;
     ensure!(
         report.bad_files == 0,
-        "{} could not be read, as said above; the rest was kept",
+        "{} could not be read, as said above; the rest was",
         counted(report.bad_files, "file", "files")
     );
     Ok(())
 }
 
-pub fn read_in(engine: &Engine, files: &[PathBuf], target: &Target) -> Result<ImportReport> {
-    let (bar, mut problems) = (output::progress_bar("Reading", "{pos}/{len} files", files.len()), 0);
-    let report = engine.import(files, target, &mut |event| match event {
-        ImportEvent::FileDone => bar.inc(1),
-        ImportEvent::Problem { file, line, problem } => {
+pub fn read_in(engine: &Engine, files: &Files, options: &ImportOptions) -> Result<ImportReport> {
+    let (bar, mut problems) = (output::progress_bar("Reading", "{pos}/{len} files, {msg}", files.wanted.len()), 0);
+    let report = engine.import(files, options, &mut |event| match event {
+        ImportEvent::Progress { files, added } => {
+            bar.set_position(files as u64);
+            bar.set_message(output::memories(added));
+        }
+        ImportEvent::Problem { file, position, problem } => {
             problems += 1;
             if problems <= MAX_PROBLEMS_SHOWN {
-                let line = line.map(|line| format!(":{line}")).unwrap_or_default();
-                bar.suspend(|| output::warning(format!("{}{line}: {problem}", file.display())));
+                bar.suspend(|| output::warning(output::printable(&format!("{}{position}: {problem}", file.display()))));
             }
         }
     })?;
+    drop(bar);
     if problems > MAX_PROBLEMS_SHOWN {
         output::warning(format!("{} more problems are not shown", problems - MAX_PROBLEMS_SHOWN));
+    }
+    let shown = |names: &std::collections::BTreeSet<String>| {
+        let more = if names.len() > MAX_NAMES_SHOWN { ", …" } else { "" };
+        output::printable(&names.iter().take(MAX_NAMES_SHOWN).cloned().collect::<Vec<_>>().join(", ")) + more
+    };
+    if report.added > 0 && !report.unmatched_projects.is_empty() {
+        let advice = if options.is_dry_run {
+            "--map THEIRS=OURS puts one in"
+        } else {
+            "`claude-mem project link NAME`, in its folder, joins one to"
+        };
+        output::note(format!(
+            "These projects match none here: {}. {advice} a project of yours.",
+            shown(&report.unmatched_projects)
+        ));
+    }
+    if !report.other_users.is_empty() {
+        output::note(format!(
+            "Some memories belong to other users, and only --user NAME shows them: {}.",
+            shown(&report.other_users)
+        ));
     }
     Ok(report)
 }
 
-pub fn describe(report: &ImportReport) -> String {
-    let reasons = [
-        (report.known, "known already"),
-        (report.paused, "said while recording was paused"),
-        (report.held_secrets, "holding a secret"),
-        (report.bad_lines, "on lines that could not be used"),
-    ];
-    let skipped: Vec<String> =
-        reasons.iter().filter(|(count, _)| *count > 0).map(|(count, why)| format!("{count} {why}")).collect();
-    let skipped = if skipped.is_empty() { String::new() } else { format!(" Skipped {}.", skipped.join(", ")) };
-    format!("Added {}.{skipped}\n{}", output::memories(report.added), super::project::tally(&report.projects))
+fn skipped(report: &ImportReport) -> Option<String> {
+    let others = (report.other_files > 0).then(|| counted(report.other_files, "file", "files") + " of other formats");
+    let reasons: Vec<String> =
+        report.skipped.iter().map(|(why, count)| format!("{count} {why}")).chain(others).collect();
+    (!reasons.is_empty()).then(|| format!("Skipped {}.", reasons.join(", ")))
+}
+
+pub fn describe(report: &ImportReport, is_dry_run: bool) -> String {
+    let (add, remove) = if is_dry_run { ("Would add", "Would remove") } else { ("Added", "Removed") };
+    let removed =
+        (report.removed > 0).then(|| format!("{remove} {} from documents that have changed.", report.removed));
+    let sentences = [Some(format!("{add} {}.", output::memories(report.added))), removed, skipped(report)];
+    format!(
+        "{}\n{}",
+        sentences.into_iter().flatten().collect::<Vec<_>>().join(" "),
+        super::project::tally(&report.projects)
+    )
 }

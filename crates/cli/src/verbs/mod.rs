@@ -1,10 +1,12 @@
 //! A file for each verb, or for a few that share their arguments.
 
 mod ask;
+mod backup;
 mod checkup;
 mod config;
 mod doctor;
 mod edit;
+mod encrypt;
 mod export;
 mod forget;
 mod import;
@@ -74,9 +76,9 @@ pub enum Verb {
     /// Have a language model condense finished conversations
     #[command(alias = "summarize")]
     Summarise(summarise::Args),
-    /// Read in JSON Lines or Claude Code transcripts
+    /// Read in memories from other tools, transcripts and documents
     Import(import::Args),
-    /// Write out memories as JSON Lines
+    /// Write out memories as JSON or Markdown
     Export(export::Args),
     /// Show this folder's project, or link it to another
     Project(project::Args),
@@ -91,7 +93,13 @@ pub enum Verb {
     /// Count what is stored
     Stats,
     /// Check every part, and say how to mend what is broken
-    Doctor,
+    Doctor(doctor::Args),
+    /// Copy the store while it is in use, or restore a copy
+    Backup(backup::Args),
+    /// Encrypt the store
+    Encrypt(encrypt::Args),
+    /// Make the store plain again
+    Decrypt,
     /// Serve the Claude API with memory, for any program
     Proxy(proxy::Args),
     /// Ask Claude, with memory; needs an API key
@@ -140,7 +148,10 @@ impl Verb {
             Self::Config(args) => config::run(args, &common),
             Self::Reindex => reindex::run(&common),
             Self::Stats => stats::run(&common),
-            Self::Doctor => doctor::run(&common),
+            Self::Doctor(args) => doctor::run(args, &common),
+            Self::Backup(args) => backup::run(args, &common),
+            Self::Encrypt(args) => encrypt::encrypt(args, &common),
+            Self::Decrypt => encrypt::decrypt(&common),
             Self::Worker => worker::run(),
             Self::Summarise(args) => summarise::run(args, &common),
             Self::Proxy(args) => proxy::run(args, &common),

@@ -3,8 +3,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 use claude_mem_embed::{Progress, Source};
-use claude_mem_engine::Target;
-use claude_mem_engine::import::files_in;
+use claude_mem_engine::ImportOptions;
 use serde::Serialize;
 
 use super::import;
@@ -17,10 +16,10 @@ use crate::setup::{self, Client, ClientFile};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Ask nothing, and import past conversations
+    /// Ask nothing, and import past conversations and other tools' memories
     #[arg(long, short)]
     yes: bool,
-    /// Leave past conversations out
+    /// Import nothing
     #[arg(long)]
     no_import: bool,
     /// Register the MCP server with this agent, instead of wiring up Claude Code; may be repeated
@@ -128,24 +127,15 @@ fn wired(what: &str, file: &ClientFile, has_backup: bool) {
 /// Returns how many memories were imported.
 fn prepare_store(args: &Args, common: &Common) -> Result<usize> {
     let context = Context::here(common)?;
-    let folder = home::claude_folder()?.join("projects");
-    let mut transcripts =
-        if folder.is_dir() && !args.no_import { files_in(std::slice::from_ref(&folder))? } else { Vec::new() };
-    // Subagents' transcripts lie deeper, and hold no words of the user.
-    transcripts.retain(|file| file.ancestors().nth(2) == Some(&folder));
-    let past = output::counted(transcripts.len(), "past conversation", "past conversations");
     let mut added = 0;
-    if !transcripts.is_empty() {
-        if args.yes || output::confirm(&format!("Import {past}? Claude Code deletes them after 30 days."), true)? {
-            let report = import::read_in(
-                &context.engine,
-                &transcripts,
-                &Target { scope: context.scope.clone(), is_chosen: false },
-            )?;
-            step_done(format!("Read {past}. {}", import::describe(&report)));
-            added = report.added;
+    for source in if args.no_import { Vec::new() } else { setup::sources::found()? } {
+        let name = &source.name;
+        if args.yes || output::confirm(&format!("Import {name}?{}", source.remark), true)? {
+            let report = import::read_in(&context.engine, &source.files, &ImportOptions::new(context.scope.clone()))?;
+            step_done(format!("Read {name}. {}", import::describe(&report, false)));
+            added += report.added;
         } else {
-            output::note(format!("Left out {past}. `claude-mem setup --yes` imports them."));
+            output::note(format!("Left out {name}. `claude-mem setup --yes` imports what it finds."));
         }
     }
     embed_with_progress(&context.engine).map(|()| added)

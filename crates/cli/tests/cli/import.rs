@@ -89,7 +89,7 @@ fn a_bad_line_is_named_and_the_rest_is_kept() {
         assert!(stderr(&output).contains(&format!("notes.jsonl{problem}")), "{problem} in {}", stderr(&output));
     }
     assert_eq!(world.json(&["import", &file])["added"], 0);
-    assert!(world.error(&["import", &world.write("prose.txt", "Dear diary")]).contains("prose.txt: neither"));
+    assert!(world.error(&["import", &world.write("prose.csv", "Dear diary")]).contains("prose.csv: neither"));
     assert!(world.error(&["import", "missing.jsonl"]).contains("missing.jsonl"));
 }
 

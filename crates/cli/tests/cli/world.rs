@@ -11,6 +11,8 @@ use tempfile::TempDir;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_claude-mem");
 
+pub const STORE_KEY: &str = "000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f";
+
 /// The first run downloads the model.
 pub static MODELS: LazyLock<PathBuf> = LazyLock::new(|| {
     let models = Path::new(env!("CARGO_TARGET_TMPDIR")).join("models");
@@ -28,6 +30,8 @@ pub struct World {
     pub home: PathBuf,
     pub folder: PathBuf,
     pub models: PathBuf,
+    /// For `CLAUDE_MEM_KEY`.
+    pub key: Option<&'static str>,
 }
 
 impl World {
@@ -40,7 +44,7 @@ impl World {
         let home = root.path().canonicalize().unwrap().join("张 三");
         let folder = home.join("project");
         fs::create_dir_all(&folder).unwrap();
-        Self { models: home.join("no-models"), folder, home, _root: root }
+        Self { models: home.join("no-models"), folder, home, key: None, _root: root }
     }
 
     pub fn data(&self) -> PathBuf {
@@ -63,6 +67,9 @@ impl World {
         command.args(args).current_dir(&self.folder).env_clear().env("TZ", "UTC").env("HOME", &self.home);
         command.env("CLAUDE_CONFIG_DIR", self.home.join(".claude")).env("CLAUDE_MEM_HOME", self.data());
         command.env("CLAUDE_MEM_MODELS", &self.models).env("HF_ENDPOINT", "not a URL, so nothing is fetched");
+        // Otherwise the developer's own keyring would be found.
+        command.env("DBUS_SESSION_BUS_ADDRESS", format!("unix:path={}", self._root.path().join("no-bus").display()));
+        command.envs(self.key.map(|key| ("CLAUDE_MEM_KEY", key)));
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
@@ -104,6 +111,18 @@ impl World {
 
     pub fn contents(&self, args: &[&str]) -> Vec<String> {
         self.field(args, "content")
+    }
+
+    /// Of every project and user, in the order of `export`.
+    pub fn everything(&self) -> Vec<Value> {
+        self.json(&["export", "--all"])["memories"].as_array().unwrap().clone()
+    }
+
+    /// So many notes, each of which names its number.
+    pub fn fill(&self, count: usize) {
+        self.import((0..count).map(
+            |at| json!({"content": format!("Lighthouse {at} 的灯每晚都亮。 {}", "It is tall. ".repeat(at % 50 * 9))}),
+        ));
     }
 
     pub fn proposals(&self) -> Vec<String> {
@@ -181,7 +200,8 @@ impl World {
     }
 
     pub fn data_holds(&self, text: &str) -> bool {
-        let files = fs::read_dir(self.data()).unwrap().filter_map(|entry| fs::read(entry.unwrap().path()).ok());
+        let folders = [self.data(), self.data().join("set-aside")].into_iter().flat_map(fs::read_dir);
+        let files = folders.flatten().filter_map(|entry| fs::read(entry.unwrap().path()).ok());
         files.into_iter().any(|bytes| bytes.windows(text.len()).any(|window| window == text.as_bytes()))
     }
 }

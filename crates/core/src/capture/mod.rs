@@ -2,6 +2,7 @@
 
 pub mod chunk;
 pub mod classify;
+pub mod document;
 pub mod exchange;
 pub mod own_words;
 pub mod prompt;

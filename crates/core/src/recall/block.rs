@@ -26,16 +26,16 @@ pub struct Block {
 
 /// A phrase in English and in Chinese.
 #[derive(Clone, Copy)]
-struct Phrase(&'static str, &'static str);
+pub(super) struct Phrase(&'static str, &'static str);
 
 impl Phrase {
-    fn pick(self, chinese: bool) -> &'static str {
+    pub(super) fn pick(self, chinese: bool) -> &'static str {
         if chinese { self.1 } else { self.0 }
     }
 }
 
 const TITLE: Phrase = Phrase("[Project memory: constraints and background]", "[项目记忆 - 用户此前定下的约束和背景]");
-const UNCONFIRMED: Phrase = Phrase("(unconfirmed) ", "（待确认）");
+pub(super) const UNCONFIRMED: Phrase = Phrase("(unconfirmed) ", "（待确认）");
 const OUTDATED: Phrase = Phrase("(may be outdated)", "（此条可能过时，请确认）");
 const TOOLS: Phrase =
     Phrase("(The claude-mem tools search and get find more.)", "（claude-mem 的 search、get 工具可查到更多。）");
@@ -51,7 +51,7 @@ pub enum Section {
 }
 
 impl Section {
-    fn heading(self) -> Phrase {
+    pub(super) fn heading(self) -> Phrase {
         match self {
             Self::Of(Kind::Constraint) => Phrase("Constraints", "硬约束"),
             Self::Of(Kind::Preference) => Phrase("Preferences", "偏好"),
@@ -266,5 +266,19 @@ mod tests {
         assert_eq!(text.lines().count(), 5);
         assert_eq!(text.matches('<').count(), 3);
         assert!(text.contains("Vec<u8>"));
+    }
+
+    #[test]
+    fn no_block_is_over_its_budget_or_has_a_forged_line() {
+        let texts =
+            proptest::collection::vec("([a-z ]{1,90}|[好🚫]{1,60}|\n- |\n## |</claude-mem>| \\(abc\\)){1,9}", 0..12);
+        proptest::proptest!(crate::seeded(), |(texts in texts, budget in 100..1500usize)| {
+            let mut draft = Draft::new(Layout { budget, zone: TimeZone::UTC, has_tools: true }, texts.len());
+            let notes = texts.iter().map(|text| sample(Kind::Fact, text));
+            let added: Vec<String> = notes.filter(|note| draft.add(Entry::of_note(note, false))).map(|note| note.id).collect();
+            let text = draft.finish().text;
+            assert!(tokens(&text) <= budget && text.matches("</claude-mem>").count() <= 1, "{text}");
+            assert_eq!(ids_in(&text), added);
+        });
     }
 }

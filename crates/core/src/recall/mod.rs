@@ -10,6 +10,7 @@ pub mod doubt;
 pub mod duplicate;
 pub mod fitted;
 pub mod gate;
+pub mod markdown;
 pub mod pack;
 pub mod passage;
 pub mod period;

@@ -133,7 +133,6 @@ fn breaks_in_line(line: &str) -> impl Iterator<Item = (usize, Break)> {
 mod tests {
     use super::*;
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
 
     fn parts(text: &str, limit: usize) -> Vec<&str> {
         split(text, limit, |text| text.chars().count(), Code::KeepWhole).into_iter().map(|part| &text[part]).collect()
@@ -149,8 +148,7 @@ mod tests {
     #[test]
     fn no_text_is_lost_and_no_code_block_is_cut() {
         let prose = "[a-z 中文。.,\n#]{0,200}";
-        let config = Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
-        proptest!(config, |(before in prose, code in prose, after in prose, limit in 10..120usize)| {
+        proptest!(crate::seeded(), |(before in prose, code in prose, after in prose, limit in 10..120usize)| {
             let block = format!("```rust\n{code}\n```");
             let text = format!("{before}\n{block}\n{after}");
             let parts = parts(&text, limit);

@@ -40,6 +40,8 @@ pub(super) enum Skip {
     Paused,
     /// It asks to forget something, and so names it, or its answer only repeats memories.
     AboutMemory,
+    /// It is small talk, or holds a secret and the user wants such messages skipped.
+    Trivial,
 }
 
 impl Engine {
@@ -200,7 +202,7 @@ impl Engine {
         }
         taken.extend(answers.iter().map(|text| answer_digest(text)));
         self.store.record_turn(&turn.key, &taken, &keys)?;
-        Ok(Recorded { added: keys.len() - merged, skipped: None, utterance })
+        Ok(Recorded { added: keys.len() - merged, skipped: keys.is_empty().then_some(Skip::Trivial), utterance })
     }
 
     fn was_proxied(&self, turn: &Turn) -> Result<bool> {

@@ -20,15 +20,15 @@ impl Engine {
     /// Empties the queue on every core. `progress` is told how many memories are done, and of how many.
     pub fn embed_waiting(&self, progress: &mut dyn FnMut(usize, usize)) -> Result<()> {
         let _keeps_workers_away = self.try_lock(LOCK_FILE)?;
-        self.drain_queue(all_cores(), progress)
+        self.drain_queue(all_cores(), progress, || false)
     }
 
     /// Empties the queue on one core, unless another process is at it.
     pub fn embed_politely(&self) -> Result<()> {
         // The queue is looked at again after the lock is released: whoever added to it meanwhile found the lock taken.
-        while self.has_embedding_to_do()? {
+        while self.has_embedding_to_do()? && !self.should_let_go() {
             let Some(_lock) = self.try_lock(LOCK_FILE)? else { break };
-            self.drain_queue(1, &mut |_, _| ())?;
+            self.drain_queue(1, &mut |_, _| (), || self.should_let_go())?;
         }
         Ok(())
     }
@@ -46,13 +46,18 @@ impl Engine {
         Ok(!self.store.unembedded(1)?.is_empty() || !self.has_comparable_vectors()?)
     }
 
-    fn drain_queue(&self, threads: usize, progress: &mut dyn FnMut(usize, usize)) -> Result<()> {
+    fn drain_queue(
+        &self,
+        threads: usize,
+        progress: &mut dyn FnMut(usize, usize),
+        should_stop: impl Fn() -> bool,
+    ) -> Result<()> {
         self.embedder.encoder()?;
         self.store.write(|| if self.has_comparable_vectors()? { Ok(()) } else { self.store.reset_vectors() })?;
         let (total, mut done) = (self.store.unembedded_count()?, 0);
         loop {
             let batch = self.store.unembedded(BATCH)?;
-            if batch.is_empty() {
+            if batch.is_empty() || should_stop() {
                 return Ok(());
             }
             progress(done, total.max(done));

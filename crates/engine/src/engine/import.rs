@@ -1,95 +1,111 @@
-//! One driver for every format: it detects, redacts, stores in batches, and reports each line that it cannot use.
+//! One driver for every format: it maps projects, stores in batches, and reports all that it leaves out.
 
-use std::collections::HashMap;
-use std::io;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use claude_mem_core::id;
-use claude_mem_core::memory::{Kind, Scope};
-use jiff::ZonedDateTime;
+use claude_mem_core::memory::Scope;
 
-use super::capture::Skip;
+use super::storing::{Stored, Storer};
 use super::{Engine, now};
-use crate::import::own::{self, Imported};
-use crate::import::{self, Format};
-use crate::lines::Line;
-use crate::transcript::{Event, Reader};
+use crate::import::{self, Encoding, Files, Format, Found, Input, Item, Owner, Position, Project, Reading};
 use crate::{Error, Result, project};
 
-/// One transaction takes this many lines, or this many bytes if that is fewer. Hooks can write in between.
-const BATCH_LINES: usize = 1000;
-const BATCH_BYTES: usize = 4 << 20;
-/// A file in which none of this many lines tells the format is refused.
-const LINES_TO_TELL_FORMAT: usize = 100;
+/// One transaction takes this many items, or this many bytes if that is fewer. Hooks can write in between.
+const BATCH_ITEMS: usize = 500;
+const BATCH_BYTES: usize = 1 << 20;
 /// After a larger import the word index is rewritten in one piece.
 const MEMORIES_WORTH_COMPACTING: usize = 1000;
 
-/// Where imported memories go, unless they say so themselves.
-pub struct Target {
+#[derive(Clone)]
+pub struct ImportOptions {
+    /// Where memories go, unless they say so themselves.
     pub scope: Scope,
-    /// The user named the project, so a transcript goes there instead of to the project that it ran in.
-    pub is_chosen: bool,
+    /// The user named the project, so everything but our own records goes there.
+    pub is_project_chosen: bool,
+    /// From the name that a source gives a project, or the path of its folder, to ours.
+    pub projects: HashMap<String, String>,
+    pub format: Option<Format>,
+    pub encoding: Option<&'static Encoding>,
+    pub is_dry_run: bool,
+    pub claude_folder: Option<PathBuf>,
+}
+
+impl ImportOptions {
+    pub fn new(scope: Scope) -> Self {
+        let projects = HashMap::new();
+        Self {
+            scope,
+            is_project_chosen: false,
+            projects,
+            format: None,
+            encoding: None,
+            is_dry_run: false,
+            claude_folder: None,
+        }
+    }
 }
 
 pub enum ImportEvent<'a> {
-    FileDone,
-    Problem { file: &'a Path, line: Option<usize>, problem: String },
+    Progress { files: usize, added: usize },
+    Problem { file: &'a Path, position: Position, problem: String },
 }
 
 #[derive(Debug, Default)]
 pub struct ImportReport {
     pub added: usize,
-    pub known: usize,
-    pub paused: usize,
-    pub held_secrets: usize,
-    pub bad_lines: usize,
+    /// Chunks of documents that have changed.
+    pub removed: usize,
+    /// By the reason, which completes "Skipped 3 …".
+    pub skipped: BTreeMap<&'static str, usize>,
     pub bad_files: usize,
+    /// Those in folders that are of no known format.
+    pub other_files: usize,
     /// How many memories each project gained. Global ones are under the empty name.
-    pub projects: std::collections::BTreeMap<String, usize>,
-}
-
-impl ImportReport {
-    pub fn skipped(&self) -> usize {
-        self.known + self.paused + self.held_secrets + self.bad_lines
-    }
-
-    fn add(&mut self, project: Option<&str>, count: usize) {
-        if count > 0 {
-            self.added += count;
-            *self.projects.entry(project.unwrap_or_default().to_owned()).or_default() += count;
-        }
-    }
+    pub projects: BTreeMap<String, usize>,
+    /// Other tools' names that match none of our projects.
+    pub unmatched_projects: BTreeSet<String>,
+    /// Those other than the caller that gained memories.
+    pub other_users: BTreeSet<String>,
 }
 
 struct Run<'a> {
     engine: &'a Engine,
-    target: &'a Target,
+    options: &'a ImportOptions,
     report: ImportReport,
     listener: &'a mut dyn FnMut(ImportEvent),
-    now: ZonedDateTime,
+    files_done: usize,
+    projects: HashMap<Project, String>,
 }
+
+/// An item, and where it goes.
+type Placed = (Position, Scope, Item);
 
 impl Engine {
     /// The new memories are queued for [`Engine::embed_waiting`].
     pub fn import(
         &self,
-        files: &[PathBuf],
-        target: &Target,
+        files: &Files,
+        options: &ImportOptions,
         listener: &mut dyn FnMut(ImportEvent),
     ) -> Result<ImportReport> {
-        let now = now().to_zoned_datetime(jiff::tz::TimeZone::system());
-        let mut run = Run { engine: self, target, report: ImportReport::default(), listener, now };
-        for file in files {
-            match run.file(file) {
+        let report = ImportReport { other_files: files.others, ..ImportReport::default() };
+        let mut run = Run { engine: self, options, report, listener, files_done: 0, projects: HashMap::new() };
+        for found in &files.wanted {
+            match run.file(found) {
                 Err(error @ (Error::Io { .. } | Error::Invalid(_))) => {
                     run.report.bad_files += 1;
-                    (run.listener)(ImportEvent::Problem { file, line: None, problem: error.to_string() });
+                    (run.listener)(ImportEvent::Problem {
+                        file: &found.path,
+                        position: Position::Whole,
+                        problem: error.to_string(),
+                    });
                 }
                 result => result?,
             }
-            (run.listener)(ImportEvent::FileDone);
+            run.files_done += 1;
+            run.tell_progress();
         }
-        if run.report.added >= MEMORIES_WORTH_COMPACTING {
+        if !options.is_dry_run && (run.report.added >= MEMORIES_WORTH_COMPACTING || run.report.removed > 0) {
             self.store.write(|| self.store.compact_words())?;
         }
         Ok(run.report)
@@ -97,137 +113,118 @@ impl Engine {
 }
 
 impl Run<'_> {
-    fn file(&mut self, file: &Path) -> Result<()> {
-        let mut lines = import::open(file)?.peekable();
-        let (mut opening, mut format) = (Vec::new(), None);
-        while let Some(line) = lines.next_if(|_| format.is_none() && opening.len() < LINES_TO_TELL_FORMAT) {
-            format = line.as_ref().ok().and_then(Format::of);
-            opening.push(line.map_err(Error::at(file))?);
+    fn file(&mut self, Found { path, depth }: &Found) -> Result<()> {
+        let ImportOptions { scope, format, encoding, claude_folder, .. } = self.options;
+        let mut input = Input::at(path, None)?;
+        // A folder can hold UTF-8 beside the files that need the flag.
+        if encoding.is_some() && (*depth == 0 || input.misfit()?.is_some()) {
+            input.encoding = *encoding;
         }
-        let Some(format) = format else {
-            let Some(first) = opening.first() else { return Ok(()) };
-            let problem = own::parse(first, &self.target.scope, &self.now).err().unwrap_or_default();
-            return Err(Error::Invalid(format!(
-                "neither a Claude Code transcript nor JSON Lines such as {{\"content\": \"…\"}} (line {}: {problem})",
-                first.number
-            )));
-        };
-        let mut lines = opening.into_iter().map(Ok).chain(lines);
-        let (mut reader, mut scope, mut occurrences) = (Reader::default(), None, HashMap::new());
-        while let Some(batch) = next_batch(&mut lines).map_err(Error::at(file))? {
-            match format {
-                Format::Own => self
-                    .engine
-                    .store
-                    .write(|| batch.iter().try_for_each(|line| self.memory(file, line, &mut occurrences)))?,
-                Format::Transcript => {
-                    let read =
-                        |line| reader.read(line).map_err(|problem| self.bad_line(file, line, problem)).ok().flatten();
-                    let events = batch.iter().filter_map(read).collect();
-                    self.turns(events, &mut scope)?;
-                }
+        let now = now().to_zoned_datetime(jiff::tz::TimeZone::system());
+        let mut storer = Storer::new(self.engine, now.timestamp());
+        let reading =
+            Reading { format: *format, scope: scope.clone(), now, depth: *depth, claude_folder: claude_folder.clone() };
+        let (mut batch, mut bytes, mut has_one_user) = (Vec::new(), 0, None);
+        let is_known = import::read(&input, &reading, &mut |position, mut item| {
+            if item.owner().is_some_and(|owner| owner.user.is_some()) && has_one_user.is_none() {
+                has_one_user = Some(names_one_user(&input, &reading));
             }
-        }
-        self.turns(Vec::from_iter(reader.finish(None)), &mut scope)
-    }
-
-    fn bad_line(&mut self, file: &Path, line: &Line, problem: String) {
-        self.report.bad_lines += 1;
-        (self.listener)(ImportEvent::Problem { file, line: Some(line.number), problem });
-    }
-
-    /// `occurrences` counts the equal lines of this file, each of which is a memory of its own.
-    fn memory(&mut self, file: &Path, line: &Line, occurrences: &mut HashMap<[u8; 16], u32>) -> Result<()> {
-        let Imported { memory, is_dated } = match own::parse(line, &self.target.scope, &self.now) {
-            Ok(imported) => imported,
-            Err(problem) => {
-                self.bad_line(file, line, problem);
-                return Ok(());
+            let scope = self.scope_of(&mut item, has_one_user == Some(true))?;
+            bytes += item.size();
+            batch.push((position, scope, item));
+            if batch.len() >= BATCH_ITEMS || bytes >= BATCH_BYTES {
+                bytes = 0;
+                self.store(path, &mut storer, std::mem::take(&mut batch))?;
             }
-        };
-        let Engine { store, redactor, .. } = self.engine;
-        if is_dated
-            && memory.kind == Kind::Exchange
-            && store.was_paused(memory.project.as_deref(), memory.created_at, memory.created_at)?
-        {
-            self.report.paused += 1;
-            return Ok(());
-        }
-        let has_own_id = !memory.id.is_empty();
-        let Some(mut memory) = redactor.memory(memory) else {
-            self.report.held_secrets += 1;
-            return Ok(());
-        };
-        if !has_own_id {
-            let time = is_dated.then(|| memory.created_at.to_string());
-            let labels = [
-                &memory.project,
-                &memory.user,
-                &memory.role,
-                &memory.reference,
-                &memory.conversation,
-                &memory.speaker,
-                &time,
-            ];
-            let mut identity: Vec<&str> = labels.iter().map(|label| label.as_deref().unwrap_or_default()).collect();
-            identity.extend([memory.kind.into(), memory.content.as_str()]);
-            let earlier =
-                occurrences.entry(id::digest(&identity)).and_modify(|count| *count += 1).or_default().to_string();
-            identity.push(&earlier);
-            let id = id::derive(&identity);
-            memory.identify(id);
-        }
-        if store.insert(&memory, self.now.timestamp())?.is_some() {
-            self.report.add(memory.project.as_deref(), 1);
-        } else if has_own_id
-            && store
-                .find(&store.view_of_all(None, None)?, &memory.id)?
-                .is_some_and(|old| old.memory.content != memory.content)
-        {
-            self.bad_line(
-                file,
-                line,
-                "a memory with this id and another text is stored, and was kept; leave out `id` to add this one".into(),
-            );
-        } else {
-            self.report.known += 1;
+            Ok(())
+        });
+        self.store(path, &mut storer, batch)?;
+        match is_known? {
+            true => {}
+            false if *depth > 0 && !path.to_string_lossy().ends_with(".jsonl") => self.report.other_files += 1,
+            false => {
+                return Err(Error::Invalid(
+                    "neither JSON Lines such as {\"content\": \"…\"} nor another format that `claude-mem import --help` \
+                     lists; --format document reads any text"
+                        .into(),
+                ));
+            }
         }
         Ok(())
     }
 
-    /// `scope` is settled by the first turn, since later records follow the model's `cd`.
-    fn turns(&mut self, events: Vec<Event>, scope: &mut Option<Scope>) -> Result<()> {
-        let turns: Vec<_> = events
-            .into_iter()
-            .filter_map(|event| if let Event::Turn(turn) = event { Some(turn) } else { None })
-            .collect();
-        let Some(first) = turns.first() else { return Ok(()) };
-        let scope = match (scope.as_ref(), &first.context.folder) {
-            (Some(scope), _) => scope,
-            (None, Some(folder)) if !self.target.is_chosen => {
-                let project = self.engine.project_at(&project::locate(Path::new(folder)).place)?;
-                scope.insert(Scope { project, ..self.target.scope.clone() })
+    fn store(&mut self, file: &Path, storer: &mut Storer, batch: Vec<Placed>) -> Result<()> {
+        let store = &self.engine.store;
+        let work =
+            || batch.into_iter().map(|(position, scope, item)| Ok((position, storer.store(&scope, item)?))).collect();
+        let outcomes: Vec<(Position, Stored)> =
+            if self.options.is_dry_run { store.rehearse(work) } else { store.write(work) }?;
+        for (position, Stored { project, user, added, removed, skipped, problem }) in outcomes {
+            self.report.removed += removed;
+            skipped.into_iter().for_each(|reason| *self.report.skipped.entry(reason).or_default() += 1);
+            problem.into_iter().for_each(|problem| (self.listener)(ImportEvent::Problem { file, position, problem }));
+            if added > 0 {
+                self.report.added += added;
+                *self.report.projects.entry(project.unwrap_or_default()).or_default() += added;
+                self.report.other_users.extend(user.filter(|user| Some(user) != self.options.scope.user.as_ref()));
             }
-            (None, _) => &self.target.scope,
-        };
-        self.engine.store.write(|| {
-            for turn in &turns {
-                let recorded = self.engine.record(scope, turn, None)?;
-                self.report.add(Some(&scope.project), recorded.added);
-                self.report.known += usize::from(recorded.skipped == Some(Skip::Known));
-                self.report.paused += usize::from(recorded.skipped == Some(Skip::Paused));
+        }
+        self.tell_progress();
+        Ok(())
+    }
+
+    fn tell_progress(&mut self) {
+        (self.listener)(ImportEvent::Progress { files: self.files_done, added: self.report.added });
+    }
+
+    /// A source with one user is the caller's own. Several users stay apart.
+    fn scope_of(&mut self, item: &mut Item, has_one_user: bool) -> Result<Scope> {
+        let own = &self.options.scope;
+        if let Item::Own { memory, .. } = item
+            && let Some(project) = &mut memory.project
+        {
+            self.options.projects.get(project).into_iter().for_each(|ours| project.clone_from(ours));
+        }
+        let Some(Owner { project, user }) = item.owner() else { return Ok(own.clone()) };
+        let user = user.clone().filter(|_| !has_one_user).or(own.user.clone());
+        if !self.projects.contains_key(project) {
+            let ours = self.project_for(project)?;
+            self.projects.insert(project.clone(), ours);
+        }
+        Ok(Scope { project: self.projects[project].clone(), user, role: own.role.clone() })
+    }
+
+    fn project_for(&mut self, project: &Project) -> Result<String> {
+        let (engine, ImportOptions { scope, projects, is_project_chosen, .. }) = (self.engine, self.options);
+        match project {
+            Project::Folder(name) | Project::Named(name) if let Some(ours) = projects.get(name) => {
+                engine.project_named(ours)
             }
-            Ok(())
-        })
+            Project::Folder(folder) if !is_project_chosen => {
+                let found = engine.project_at(&project::locate(Path::new(folder)).place)?;
+                projects.get(&found).map_or(Ok(found), |ours| engine.project_named(ours))
+            }
+            Project::Named(name) if !is_project_chosen => {
+                let alike = engine.projects_in_folder_called(name)?;
+                if let [only] = &alike[..] {
+                    return Ok(only.clone());
+                }
+                let linked = engine.project_named(name)?;
+                if linked == *name && *name != scope.project {
+                    self.report.unmatched_projects.insert(name.clone());
+                }
+                Ok(linked)
+            }
+            _ => Ok(scope.project.clone()),
+        }
     }
 }
 
-fn next_batch(lines: &mut impl Iterator<Item = io::Result<Line>>) -> io::Result<Option<Vec<Line>>> {
-    let (mut batch, mut bytes) = (Vec::new(), 0);
-    while batch.len() < BATCH_LINES && bytes < BATCH_BYTES {
-        let Some(line) = lines.next().transpose()? else { break };
-        bytes += line.bytes.as_ref().map_or(0, Vec::len);
-        batch.push(line);
-    }
-    Ok(Some(batch).filter(|batch| !batch.is_empty()))
+fn names_one_user(input: &Input, reading: &Reading) -> bool {
+    let mut first = None;
+    let mut compare = |_, item: Item| match item.owner().and_then(|owner| owner.user.as_ref()) {
+        Some(user) if first.get_or_insert_with(|| user.clone()) != user => Err(Error::Invalid(String::new())),
+        _ => Ok(()),
+    };
+    input.can_be_read_twice() && import::read(input, reading, &mut compare).is_ok()
 }

@@ -3,6 +3,7 @@
 mod answered;
 mod ask;
 mod assistant;
+mod backup;
 mod capture;
 mod checkup;
 mod choosing;
@@ -25,6 +26,7 @@ mod review;
 mod search;
 mod sessions;
 mod spotting;
+mod storing;
 mod summaries;
 mod tags;
 mod tidy;
@@ -43,7 +45,7 @@ use claude_mem_core::settings::{Budget, Settings};
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, Unit};
 
-use crate::store::{Filter, Store, View};
+use crate::store::{Filter, Patience, Store, View};
 use crate::{Error, Result, platform};
 pub use answered::Finished;
 pub use ask::{Answer, Chat};
@@ -52,7 +54,7 @@ pub use edits::Change;
 pub use embedder::Embedder;
 pub use explain::{Explained, Explanation, Standing};
 pub use health::Stats;
-pub use import::{ImportEvent, ImportReport, Target};
+pub use import::{ImportEvent, ImportOptions, ImportReport};
 pub use notes::{Note, Outcome, Remembered};
 pub use outgoing::{Caller, Outgoing, Pending};
 pub use requests::Handled;
@@ -69,8 +71,7 @@ pub struct Options {
     pub folder: PathBuf,
     pub embedder: Embedder,
     pub settings: Settings,
-    /// How long to wait for another process's write.
-    pub patience: Duration,
+    pub patience: Patience,
     /// The checkout that the caller works in. Without one, no note is checked against its files.
     pub repository: Option<PathBuf>,
     /// Whether the model that reads the blocks has our MCP tools.
@@ -85,10 +86,15 @@ impl Options {
             folder,
             embedder: Embedder::new(models),
             settings,
-            patience: Duration::from_secs(30),
+            patience: Patience { for_lock: Duration::from_secs(30), for_upgrade: true },
             repository: None,
             has_tools: false,
         }
+    }
+
+    /// For another process's write.
+    pub fn waiting(self, for_lock: Duration) -> Self {
+        Self { patience: Patience { for_lock, ..self.patience }, ..self }
     }
 }
 
@@ -127,7 +133,7 @@ impl Engine {
             drop(self);
             return Self::open(options);
         }
-        self.store.set_patience(options.patience).map(|()| self)
+        self.store.set_patience(options.patience.for_lock).map(|()| self)
     }
 
     /// Whether the store's file has been replaced, or another process waits to replace it.

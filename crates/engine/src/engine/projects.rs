@@ -1,6 +1,6 @@
 //! Which project a folder is, the links that users make, and pauses.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use claude_mem_core::memory::Scope;
@@ -29,6 +29,18 @@ impl Engine {
             }
         }
         self.store.present_name(&place.name)
+    }
+
+    /// Other tools call a project by the name of its folder, and a worktree `name/worktree`.
+    pub(super) fn projects_in_folder_called(&self, name: &str) -> Result<Vec<String>> {
+        let folder = name.split('/').next().unwrap_or(name);
+        let places = self.store.places()?.into_iter().filter(|place| {
+            let own = Path::new(&place.path);
+            own.parent().filter(|_| own.ends_with(".git")).unwrap_or(own).file_name().is_some_and(|own| own == folder)
+        });
+        let projects: BTreeSet<String> =
+            places.map(|place| self.store.present_name(&place.name)).collect::<Result<_>>()?;
+        Ok(projects.into_iter().collect())
     }
 
     /// The project's other names: earlier identities, and projects linked to it.

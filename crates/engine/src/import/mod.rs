@@ -1,75 +1,154 @@
-//! The formats that can be imported, and how to find and open their files. The engine drives the import.
+//! Tells the formats that can be imported apart, and reads each into [`Item`]s. The engine drives the import.
 
-pub(crate) mod own;
+pub(crate) mod database;
+mod fields;
+mod files;
+mod formats;
+mod front_matter;
+mod input;
+mod item;
+mod json_file;
+mod records;
+mod text_file;
 pub mod time;
 
-use std::cmp::Reverse;
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
-use std::path::{Path, PathBuf};
+use std::fmt;
+use std::io::Read;
+use std::path::PathBuf;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use serde_json::Value;
-use walkdir::WalkDir;
+use claude_mem_core::memory::Scope;
+pub use encoding_rs::Encoding;
+use jiff::ZonedDateTime;
+use strum::{EnumString, VariantNames};
 
-use crate::lines::{Line, Lines};
-use crate::{Error, Result, json};
+use crate::lines::Lines;
+use crate::{Error, Result};
+use database::Database;
+pub(crate) use fields::Fields;
+pub use files::{Files, Found, files_in};
+pub use formats::auto_memory::FOLDER as AUTO_MEMORY_FOLDER;
+pub(crate) use formats::thedotmack::PROMPT_SOURCE;
+use formats::{home_made, thedotmack};
+pub use input::Input;
+pub(crate) use input::decoded;
+pub use item::{Document, Foreign, Item, Owner, Project};
 
-/// The path that stands for standard input.
-const STDIN: &str = "-";
+const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
+const LINES_TO_TELL_JSON: usize = 100;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Format {
-    Own,
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString, VariantNames)]
+#[strum(serialize_all = "kebab-case", ascii_case_insensitive)]
+pub enum Format {
+    Jsonl,
     Transcript,
+    /// `claude_memory.json`.
+    Json,
+    /// The home-made table `memories`.
+    Sqlite,
+    /// CONTEXT.md or CLAUDE.md.
+    Markdown,
+    AutoMemory,
+    Thedotmack,
+    ClaudeAi,
+    #[strum(serialize = "mem0")]
+    Mem0,
+    McpMemory,
+    Document,
 }
 
-impl Format {
-    /// `None` for a line that settles nothing.
-    pub(crate) fn of(line: &Line) -> Option<Self> {
-        let record: Value = serde_json::from_str(&json::lenient_text(line.bytes.as_ref()?)).ok()?;
-        let has =
-            |key: &str| record.as_object().is_some_and(|fields| fields.keys().any(|own| own.eq_ignore_ascii_case(key)));
-        if has("type") && ["sessionId", "leafUuid", "messageId", "message"].into_iter().any(has) {
-            Some(Self::Transcript)
-        } else {
-            has("content").then_some(Self::Own)
+/// Where in its file an item stands.
+#[derive(Debug, Clone, Copy)]
+pub enum Position {
+    Whole,
+    Line(usize),
+    Record(usize),
+}
+
+/// As it follows a file's name.
+impl fmt::Display for Position {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Whole => Ok(()),
+            Self::Line(number) => write!(formatter, ":{number}"),
+            Self::Record(number) => write!(formatter, ", record {number}"),
         }
     }
 }
 
-/// The files that `paths` name. A folder stands for the `.jsonl` files below it, the newest first.
-pub fn files_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for path in paths {
-        if path == Path::new(STDIN) || !path.metadata().map_err(Error::at(path))?.is_dir() {
-            files.push(path.clone());
-            continue;
-        }
-        let mut found = Vec::new();
-        for entry in WalkDir::new(path).sort_by_file_name() {
-            let entry = entry.map_err(|cause| Error::at(path)(cause.into()))?;
-            if entry.path().extension().is_some_and(|ending| ending.eq_ignore_ascii_case("jsonl"))
-                && entry.path().is_file()
-            {
-                found.push(entry.into_path());
-            }
-        }
-        found.sort_by_cached_key(|file| Reverse(file.metadata().and_then(|metadata| metadata.modified()).ok()));
-        files.extend(found);
+pub type Sink<'a> = dyn FnMut(Position, Item) -> Result<()> + 'a;
+
+#[derive(Clone)]
+pub struct Reading {
+    /// In place of the guess.
+    pub format: Option<Format>,
+    pub scope: Scope,
+    pub now: ZonedDateTime,
+    /// As [`Found`] has it.
+    pub depth: usize,
+    /// Its CLAUDE.md is for every project.
+    pub claude_folder: Option<PathBuf>,
+}
+
+/// False if the input is of no known format.
+pub fn read(input: &Input, reading: &Reading, sink: &mut Sink) -> Result<bool> {
+    let raw = input.head()?;
+    if raw.starts_with(database::MAGIC) || raw.starts_with(ZIP_MAGIC) {
+        return match input.is_file() {
+            true if raw.starts_with(ZIP_MAGIC) => read_archive(input, reading, sink),
+            true => read_database(&Database::open(&input.path)?, reading, sink),
+            false => Err(Error::Invalid("a database or an archive cannot be streamed; give its path".into())),
+        };
     }
-    Ok(files)
-}
-
-/// UTF-8, or UTF-16 with a byte order mark.
-pub(crate) fn decoded(raw: impl Read) -> impl Read {
-    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(raw)
-}
-
-pub(crate) fn open(path: &Path) -> Result<Lines<impl BufRead>> {
-    let raw: Box<dyn Read> = match path == Path::new(STDIN) {
-        true => Box::new(io::stdin()),
-        false => Box::new(File::open(path).map_err(Error::at(path))?),
+    let mut head = Vec::new();
+    decoded(&raw[..], input.encoding).read_to_end(&mut head).map_err(Error::at(&input.path))?;
+    let ending = files::ending(&input.path);
+    let is_json = match reading.format {
+        Some(Format::Markdown | Format::AutoMemory | Format::Document) => false,
+        Some(Format::Sqlite) => return Err(Error::Invalid("not a SQLite database; leave out --format".into())),
+        Some(Format::Mem0) | None if matches!(&*ending, "md" | "markdown" | "mdx") => false,
+        Some(_) => true,
+        None => matches!(&*ending, "json" | "jsonl" | "ndjson") || holds_records(&head),
     };
-    Ok(Lines::new(BufReader::new(decoded(raw)), 0))
+    match is_json {
+        true => json_file::read(input, records::is_document(&head), reading, sink),
+        false => text_file::read(input, reading, sink),
+    }
+}
+
+/// For a file whose name does not say that it is JSON.
+fn holds_records(head: &[u8]) -> bool {
+    let opening: Vec<u8> = head.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).take(3).collect();
+    let lines: Vec<_> = Lines::new(head, 0).take(LINES_TO_TELL_JSON).flatten().collect();
+    let records =
+        lines.iter().filter(|line| Fields::parse(line).is_ok_and(|record| json_file::format_of("", &record).is_some()));
+    opening.starts_with(b"{\"") || opening == b"[{\"" || opening == b"[]" || 2 * records.count() >= lines.len().max(1)
+}
+
+fn read_database(database: &Database, reading: &Reading, sink: &mut Sink) -> Result<bool> {
+    let own = database.columns(home_made::TABLE)?;
+    let has = |name: &str| own.iter().any(|column| column.name == name);
+    if has("shelf") {
+        Err(Error::Invalid("this is a store of claude-mem; `claude-mem backup --restore` brings it back".into()))
+    } else if reading.format != Some(Format::Sqlite) && !database.columns(thedotmack::TABLE)?.is_empty() {
+        thedotmack::read_tables(database, sink).map(|()| true)
+    } else if has("content") {
+        home_made::read_table(database, reading, sink).map(|()| true)
+    } else {
+        Ok(false)
+    }
+}
+
+/// Exports hold other JSON too, such as the account's details.
+fn read_archive(archive: &Input, reading: &Reading, sink: &mut Sink) -> Result<bool> {
+    let mut has_known_entry = false;
+    for entry in archive.entries()? {
+        if matches!(&*files::ending(&entry.path), "json" | "jsonl") && !entry.name().starts_with('.') {
+            let is_known = json_file::read(&entry, records::is_document(&entry.head()?), reading, sink);
+            has_known_entry |= is_known.map_err(|error| match error {
+                Error::Invalid(problem) => Error::Invalid(format!("{}: {problem}", entry.name())),
+                other => other,
+            })?;
+        }
+    }
+    Ok(has_known_entry)
 }

@@ -144,6 +144,10 @@ impl Store {
             json_list(&memory.cites),
         ];
         self.run(sql, values)?;
+        self.index_links(key, memory)
+    }
+
+    pub(super) fn index_links(&self, key: Key, memory: &Memory) -> Result<()> {
         memory.cites.iter().try_for_each(|cited| self.add_citation(key, cited))?;
         if memory.kind.is_note() { self.index_note(key, memory) } else { Ok(()) }
     }
@@ -238,6 +242,11 @@ impl Store {
 
     pub fn of_conversation(&self, view: &View, conversation: &str) -> Result<Vec<Candidate>> {
         self.select(view, &format!("{IN_VIEW} AND conversation = ?2"), [&view.ids(), conversation])
+    }
+
+    pub fn has_conversation_from_other_source(&self, view: &View, conversation: &str, source: &str) -> Result<bool> {
+        let condition = format!("{IN_VIEW} AND conversation = ?2 AND source != ?3 LIMIT 1");
+        Ok(!self.select(view, &condition, [&view.ids(), conversation, source])?.is_empty())
     }
 
     /// The keys within `reach` places of a memory in its conversation.

@@ -3,11 +3,16 @@
 
 mod api_turns;
 mod chores;
+pub mod file;
+mod lease;
 mod log;
 mod memories;
+mod migrations;
 mod notes;
+mod open;
 mod pauses;
 mod projects;
+mod rescue;
 mod rows;
 mod sessions;
 mod shelves;
@@ -22,16 +27,19 @@ mod words;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Row, Transaction, TransactionBehavior};
+use rusqlite::{Connection, OptionalExtension, Params, Row, Transaction, TransactionBehavior};
 
+use crate::key::Key;
 use crate::{Error, Result, platform};
 pub use api_turns::ApiTurn;
+pub use lease::Lease;
 pub use log::{LogEntry, LoggedEvent};
 pub use memories::{Filter, Narrowing};
 pub use notes::Dismissal;
+pub use open::{DRAFT_FILE, Patience};
 pub use sessions::Cursor;
 pub use shelves::View;
 pub use turns::TurnRecord;
@@ -40,9 +48,6 @@ pub use vectors::Unembedded;
 pub use withdrawn::Withdrawn;
 
 pub const STORE_FILE: &str = "memory.db";
-/// Only ever appended to. A store's `user_version` says how many it has had.
-const MIGRATIONS: &[&str] =
-    &[include_str!("../../migrations/0001_first.sql"), include_str!("../../migrations/0002_api_turns.sql")];
 /// A shorter log is left for the next process, which reads it faster than this one could sync it to disk.
 const LOG_BYTES_WORTH_A_CHECKPOINT: u64 = 256 * 1024;
 
@@ -52,31 +57,19 @@ pub struct Store {
     file_mark: Option<String>,
     /// The blocks whose vectors this write has changed. Each sketch is rebuilt once, at its end.
     stale_sketches: RefCell<BTreeSet<i64>>,
+    key: Option<Key>,
+    /// It comes last, and so is released after the connection has closed.
+    _lease: Option<Lease>,
 }
 
 impl Store {
-    /// `patience` is how long to wait for another process's write.
-    pub fn open(folder: &Path, patience: Duration) -> Result<Self> {
-        let path = folder.join(STORE_FILE);
-        if !path.exists() {
-            platform::create_private_folder(folder).map_err(Error::at(folder))?;
-            platform::open_private_file(&path).map_err(Error::at(&path))?;
-        }
-        let connection =
-            Connection::open_with_flags(&path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
-        connection.busy_timeout(patience)?;
-        connection.set_prepared_statement_cache_capacity(64);
-        let store =
-            Self { connection, file_mark: platform::file_mark(&path), path, stale_sketches: RefCell::default() };
-        let format = store.format()?;
-        store
-            .connection
-            .execute_batch("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY")?;
-        store.choose_journal(folder, patience)?;
-        if format < MIGRATIONS.len() {
-            store.write(|| store.migrate())?;
-        }
-        Ok(store)
+    pub fn key(&self) -> Option<&Key> {
+        self.key.as_ref()
+    }
+
+    /// Returns how many memories the copy has.
+    pub fn copy_to(&self, path: &Path, key: Option<&Key>) -> Result<usize> {
+        file::copy(&self.connection, path, key)
     }
 
     pub fn set_patience(&self, patience: Duration) -> Result<()> {
@@ -84,7 +77,7 @@ impl Store {
     }
 
     pub fn should_let_go(&self) -> bool {
-        platform::file_mark(&self.path) != self.file_mark
+        platform::file_mark(&self.path) != self.file_mark || self.path.parent().is_some_and(Lease::is_wanted_alone)
     }
 
     /// For a hook that the user waits for. A power cut may lose its bookkeeping. It reads most pages once, so reusing a
@@ -105,6 +98,12 @@ impl Store {
         })
     }
 
+    /// As [`Store::write`], but nothing is kept.
+    pub fn rehearse<T>(&self, change: impl FnOnce() -> Result<T>) -> Result<T> {
+        let _rolled_back = Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate)?;
+        change()
+    }
+
     /// Everything in `reads` sees one state of the store.
     pub fn read<T, E: From<Error>>(&self, reads: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
         self.transaction(TransactionBehavior::Deferred, reads)
@@ -119,30 +118,6 @@ impl Store {
         let result = work()?;
         transaction.commit().map_err(Error::from)?;
         Ok(result)
-    }
-
-    fn format(&self) -> Result<usize> {
-        let found = self.connection.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? as usize;
-        if found > MIGRATIONS.len() { Err(Error::NewerFormat { found, known: MIGRATIONS.len() }) } else { Ok(found) }
-    }
-
-    fn migrate(&self) -> Result<()> {
-        for migration in &MIGRATIONS[self.format()?..] {
-            self.connection.execute_batch(migration)?;
-        }
-        Ok(self.connection.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?)
-    }
-
-    fn choose_journal(&self, folder: &Path, patience: Duration) -> Result<()> {
-        let mode = if platform::is_on_network(folder) { "delete" } else { "wal" };
-        let started = Instant::now();
-        loop {
-            // A change of journal does not wait for locks as other statements do.
-            match self.connection.pragma_update(None, "journal_mode", mode).map_err(Error::from) {
-                Err(Error::Busy) if started.elapsed() < patience => std::thread::sleep(Duration::from_millis(5)),
-                result => return result,
-            }
-        }
     }
 
     fn run(&self, sql: &str, params: impl Params) -> Result<usize> {

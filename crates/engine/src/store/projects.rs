@@ -70,6 +70,10 @@ impl Store {
         self.one("SELECT path, name, file_mark, history_mark FROM places WHERE path = ?", [path], place)
     }
 
+    pub fn places(&self) -> Result<Vec<Place>> {
+        self.all("SELECT path, name, file_mark, history_mark FROM places", [], place)
+    }
+
     pub fn places_like(&self, like: &Place) -> Result<Vec<Place>> {
         let sql = "SELECT path, name, file_mark, history_mark FROM places WHERE path = ? OR file_mark = ? OR history_mark = ?";
         self.all(sql, params![like.path, like.file_mark, like.history_mark], place)

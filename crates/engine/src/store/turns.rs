@@ -37,6 +37,10 @@ impl Store {
         self.run("INSERT OR REPLACE INTO turns (key, answers) VALUES (?, NULL)", [turn]).map(drop)
     }
 
+    pub fn reopen_turn(&self, turn: &Digest) -> Result<()> {
+        self.run("DELETE FROM turns WHERE key = ?", [turn]).map(drop)
+    }
+
     pub(super) fn close_turns_of(&self, memory: Key) -> Result<()> {
         self.run(
             "UPDATE turns SET answers = NULL WHERE key IN (SELECT turn FROM turn_memories WHERE memory = ?)",

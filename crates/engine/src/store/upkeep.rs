@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use claude_mem_core::memory::Status;
 use claude_mem_core::recall::passage::index_terms;
+use claude_mem_core::recall::pool::Candidate;
 use serde::Serialize;
 
 use super::shelves::View;
@@ -54,11 +55,11 @@ impl Store {
     /// Rebuilds the word index from the text, and queues every memory for a new vector.
     pub fn rebuild_indexes(&self) -> Result<()> {
         self.connection.execute_batch(
-            "INSERT INTO words (words) VALUES ('delete-all'); UPDATE shelves SET indexed_memories = 0, indexed_terms = 0",
+            "REINDEX; INSERT INTO words (words) VALUES ('delete-all'); UPDATE shelves SET indexed_memories = 0, indexed_terms = 0",
         )?;
-        self.for_each(&self.view_of_all(None, None)?, |stored| match stored.memory.status {
-            Status::Archived => Ok(()),
-            _ => self.add_words(stored.key, &index_terms(&stored.memory)),
+        self.for_each(&self.view_of_all(None, None)?, |Candidate { key, memory, .. }| {
+            self.index_links(key, &memory)?;
+            if memory.status == Status::Archived { Ok(()) } else { self.add_words(key, &index_terms(&memory)) }
         })?;
         self.reset_vectors()
     }

@@ -102,3 +102,30 @@ fn all_of(terms: &[String]) -> String {
 fn quoted(term: &str) -> String {
     format!("\"{}\"", term.replace('"', "\"\""))
 }
+
+#[cfg(test)]
+mod tests {
+    use claude_mem_core::capture::redact::Redactor;
+    use claude_mem_core::memory::{Kind, Scope};
+    use claude_mem_core::recall::query::Query;
+    use jiff::ZonedDateTime;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    #[test]
+    fn any_text_is_a_valid_query_and_finds_itself_by_every_term() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::create_at(&folder.path().join("words.db"), None).unwrap();
+        let (scope, now) = (Scope { project: "demo".into(), user: None, role: None }, ZonedDateTime::now());
+        let redactor = Redactor::new(&Default::default()).unwrap();
+        let config = Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+        proptest::proptest!(config, |(text in r#"(NOT|AND|NEAR|C\+\+|a/b|[-"*^():{}+.,#_' ]|[a-z]{1,5}|[用户ＪＷé]|\PC){0,24}"#)| {
+            let memory = redactor.stored_memory(scope.memory("id".into(), Kind::Fact, text, "test", now.timestamp()));
+            let terms = Query::new(memory.content.clone(), &[], &now).terms;
+            let found = store.rehearse(|| Ok((store.insert(&memory, now.timestamp())?, store.hits(&store.view(&scope)?, &terms)?)));
+            let (key, hits) = found.unwrap();
+            assert!(hits.iter().all(|hits| hits.exact == Vec::from_iter(key)), "{terms:?}");
+        });
+    }
+}

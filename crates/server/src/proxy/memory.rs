@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use axum::body::Bytes;
 use claude_mem_engine::messages::{Reply, Request};
-use claude_mem_engine::{Caller, Engine, Error, Handled, Options, Outgoing, Pending, Result};
+use claude_mem_engine::{Caller, Engine, Error, Handled, Outgoing, Pending, Result};
 use tokio::sync::Semaphore;
 use tokio::task::spawn_blocking;
 
@@ -89,7 +89,7 @@ impl Memory {
         let stepped = spawn_blocking(move || {
             let (_place, (options, broken)) = (place, memory.host.options());
             broken.iter().for_each(|problem| memory.report(problem));
-            memory.engines.lend(Options { patience, ..options }, |engine| step(engine, broken.is_none()))
+            memory.engines.lend(options.waiting(patience), |engine| step(engine, broken.is_none()))
         });
         let bug = |_| Err(Error::Invalid("it hit a bug in claude-mem; please report it".into()));
         stepped.await.unwrap_or_else(bug).inspect_err(|error| self.report(&error.to_string())).ok()

@@ -182,4 +182,15 @@ mod tests {
         let answer = redactor(RedactionMode::Hide, &[]).answer("Trying hunter2 for Project Orion.", question);
         assert_eq!(*answer.unwrap(), "Trying [REDACTED] for [REDACTED].");
     }
+
+    #[test]
+    fn a_key_is_hidden_in_any_prose_and_hiding_twice_changes_nothing() {
+        let (redactor, prose) =
+            (redactor(RedactionMode::Hide, &[]), "([a-z]{1,8}|[密码是好，。]|[ \n=:\"(]|password){0,20}");
+        proptest::proptest!(crate::seeded(), |(before in prose, secret in "[A-Za-z0-9]{36}", gap in "[ 好\n\"]", after in prose)| {
+            let hidden = redactor.hide(&format!("{before}{gap}ghp_{secret}{gap}{after}"));
+            assert!(!hidden.contains(&secret), "{}", *hidden);
+            assert_eq!(redactor.hide(&hidden), hidden);
+        });
+    }
 }

@@ -1,0 +1,42 @@
+use std::path::{self, PathBuf};
+
+use anyhow::{Result, ensure};
+use claude_mem_engine::vault::{Restored, Vault};
+use claude_mem_engine::{Engine, STORE_FILE};
+use serde_json::json;
+
+use crate::args::Common;
+use crate::home::Home;
+use crate::output;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The copy, which holds every project; an earlier backup there is replaced
+    file: PathBuf,
+    /// Make that copy the store, after setting the present one aside
+    #[arg(long)]
+    restore: bool,
+}
+
+pub fn run(args: Args, common: &Common) -> Result<()> {
+    let (home, file) = (Home::locate()?, path::absolute(&args.file)?);
+    if args.restore {
+        let Restored { memories, is_encrypted, set_aside } = Vault::lock(&home.data)?.restore(&file)?;
+        return common.print(json!({"restored": memories, "encrypted": is_encrypted, "set_aside": set_aside}), || {
+            let aside = set_aside.iter().map(|path| format!(" The store as it was is {}.", path.display()));
+            format!("Restored {}.{}", output::memories(memories), aside.collect::<String>())
+        });
+    }
+    // With a wrong CLAUDE_MEM_HOME, a timer would replace a good backup by an empty one.
+    ensure!(home.data.join(STORE_FILE).exists(), "there is no store in {}; check CLAUDE_MEM_HOME", home.data.display());
+    let engine = Engine::open(home.options()?)?;
+    let (memories, is_encrypted) = (engine.backup(&file)?, engine.is_encrypted());
+    common.print(json!({"file": file, "memories": memories, "encrypted": is_encrypted}), || {
+        let state = if is_encrypted { "encrypted with the store's key" } else { "not encrypted" };
+        format!(
+            "Copied {} to {}, {state}. `forget` does not reach this copy.",
+            output::memories(memories),
+            file.display()
+        )
+    })
+}

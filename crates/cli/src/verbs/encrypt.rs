@@ -1,0 +1,83 @@
+use std::path::{self, PathBuf};
+
+use anyhow::{Result, ensure};
+use claude_mem_engine::key::{KEY_VARIABLE, Keeper, Key};
+use claude_mem_engine::vault::Vault;
+use serde_json::json;
+
+use crate::args::Common;
+use crate::home::{self, Home};
+use crate::output::{self, STRONG};
+use crate::trouble;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Keep the key in this file, such as on a removable drive, and not in the system keyring
+    #[arg(long, value_name = "FILE")]
+    key_file: Option<PathBuf>,
+    /// Put the key that CLAUDE_MEM_KEY holds in the system keyring
+    #[arg(long, conflicts_with = "key_file")]
+    keyring: bool,
+}
+
+pub fn encrypt(args: Args, common: &Common) -> Result<()> {
+    let (home, key_file) = (Home::locate()?, args.key_file.map(path::absolute).transpose()?);
+    let vault = Vault::lock(&home.data)?;
+    let (present, given) = (vault.key()?, Key::from_environment()?);
+    let in_file = key_file.clone().filter(|path| path.exists()).map(|path| Keeper::File(path).key()).transpose()?;
+    let known = present.clone().or(given.clone()).or(in_file);
+    let key = known.clone().map_or_else(Key::generate, Ok)?;
+    let chosen = key_file.map(Keeper::File).or(args.keyring.then(|| Keeper::Keyring(key.name())));
+    let earlier = Keeper::of(&home.data).filter(|_| present.is_some());
+    let keeper = match chosen.or(earlier).or(given.map(|_| Keeper::Environment)) {
+        Some(keeper) => keeper.keep(&key).map(|()| keeper)?,
+        None => keep_somewhere(&key)?,
+    };
+    if known.is_none() && !common.json {
+        // Before the work, so that no interruption keeps it from the user.
+        output::note(
+            "This is your key. It is shown only now; put it in a password manager. Without it, the memories and",
+        );
+        output::note("their backups are lost.");
+        common.print((), || format!("{STRONG}{}{STRONG:#}", key.hex()))?;
+    }
+    vault.encrypt(&key, &keeper)?;
+    trouble::take(&home);
+    let left = vault.encrypt_set_aside(&key)?;
+
+    if keeper == Keeper::Environment {
+        output::note(format!(
+            "We keep no copy of the key. Claude Code needs the same {KEY_VARIABLE} in its environment."
+        ));
+    }
+    let result = json!({"encrypted": true, "key": known.is_none().then(|| key.hex()), "kept_in": keeper.to_string()});
+    let state = if present.is_some() { "was encrypted already" } else { "is encrypted" };
+    common.print(result, || format!("The store {state}. Its key is in {keeper}."))?;
+    let left: Vec<String> = left.iter().map(|path| path.display().to_string()).collect();
+    ensure!(
+        left.is_empty(),
+        "these are too damaged to encrypt, and still plain text; move or delete them: {}",
+        left.join(", ")
+    );
+    Ok(())
+}
+
+fn keep_somewhere(key: &Key) -> Result<Keeper> {
+    let keyring = Keeper::Keyring(key.name());
+    let Err(why) = keyring.keep(key) else { return Ok(keyring) };
+    let file = Keeper::File(home::key_folder()?.join(key.name()).with_extension("key"));
+    file.keep(key)?;
+    output::warning(format!(
+        "{why}, so the key goes in a file, which whoever has this disk can read. `claude-mem encrypt --key-file FILE` \
+         copies it to a safer place; then delete {file}"
+    ));
+    Ok(file)
+}
+
+pub fn decrypt(common: &Common) -> Result<()> {
+    let was_encrypted = Vault::lock(&Home::locate()?.data)?.decrypt()?;
+    common.print(json!({"encrypted": false}), || match was_encrypted {
+        true => "The store is decrypted. Its key stays where it was, since earlier backups need it.".into(),
+        false => "The store was not encrypted.".into(),
+    })
+}

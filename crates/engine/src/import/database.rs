@@ -1,0 +1,69 @@
+//! Another tool's SQLite file, which is only ever read.
+
+use std::path::{Path, PathBuf};
+
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
+use rusqlite::types::ValueRef;
+use rusqlite::{Connection, OpenFlags};
+use serde_json::Value;
+
+use super::Fields;
+use crate::{Error, Result};
+
+pub const MAGIC: &[u8] = b"SQLite format 3\0";
+
+pub struct Database(Connection);
+
+pub struct Column {
+    pub name: String,
+    pub has_default: bool,
+}
+
+fn unreadable(cause: rusqlite::Error) -> Error {
+    Error::Invalid(format!("the database cannot be read ({cause}); close the program that uses it, or import a copy"))
+}
+
+/// Even a reader makes files beside a database that uses a write-ahead log, unless it is told that nobody writes.
+pub fn open_read_only(path: &Path) -> rusqlite::Result<Connection> {
+    let is_in_use =
+        ["-wal", "-journal"].iter().any(|ending| PathBuf::from(format!("{}{ending}", path.display())).exists());
+    let name = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
+    let uri = format!("file:{name}?mode=ro&immutable={}", u8::from(!is_in_use));
+    Connection::open_with_flags(uri, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_URI)
+}
+
+impl Database {
+    pub fn open(path: &Path) -> Result<Self> {
+        open_read_only(path).map(Self).map_err(unreadable)
+    }
+
+    /// Empty if there is no such table.
+    pub fn columns(&self, table: &str) -> Result<Vec<Column>> {
+        let read = || -> rusqlite::Result<_> {
+            let mut statement = self.0.prepare("SELECT lower(name), dflt_value NOT NULL FROM pragma_table_info(?)")?;
+            statement.query_map([table], |row| Ok(Column { name: row.get(0)?, has_default: row.get(1)? }))?.collect()
+        };
+        read().map_err(unreadable)
+    }
+
+    /// `visit` gets each row with its number. Text in another encoding than UTF-8 reads as no text.
+    pub fn for_each(&self, query: &str, mut visit: impl FnMut(usize, Fields) -> Result<()>) -> Result<()> {
+        let mut statement = self.0.prepare(query).map_err(unreadable)?;
+        let names: Vec<String> = statement.column_names().into_iter().map(str::to_owned).collect();
+        let (mut rows, mut number) = (statement.query([]).map_err(unreadable)?, 0);
+        while let Some(row) = rows.next().map_err(unreadable)? {
+            number += 1;
+            visit(number, names.iter().enumerate().map(|(at, name)| (name.clone(), value(row.get_ref(at)))).collect())?;
+        }
+        Ok(())
+    }
+}
+
+fn value(cell: rusqlite::Result<ValueRef>) -> Value {
+    match cell {
+        Ok(ValueRef::Integer(number)) => Value::from(number),
+        Ok(ValueRef::Real(number)) => Value::from(number),
+        Ok(ValueRef::Text(bytes) | ValueRef::Blob(bytes)) => str::from_utf8(bytes).ok().into(),
+        _ => Value::Null,
+    }
+}

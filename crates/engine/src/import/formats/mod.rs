@@ -1,0 +1,11 @@
+//! A file for each format. None promises to stay as it is, so unknown fields are ignored.
+
+pub mod auto_memory;
+pub mod claude_ai;
+pub mod context;
+mod dialogue;
+pub mod home_made;
+pub mod knowledge_graph;
+pub mod mem0;
+pub mod own;
+pub mod thedotmack;

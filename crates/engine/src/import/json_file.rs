@@ -1,0 +1,124 @@
+//! Reads JSON or JSON Lines, in the format that its first telling record has.
+
+use super::formats::{claude_ai, home_made, knowledge_graph, mem0, own, thedotmack};
+use super::input::{Input, Misfit, advice_for};
+use super::{Fields, Format, Item, Owner, Position, Project, Reading, Sink, records};
+use crate::lines::{Line, Lines};
+use crate::transcript::{Event, Reader};
+use crate::{Error, Result};
+
+/// A file in which none of this many records tells the format is refused.
+const RECORDS_TO_TELL_FORMAT: usize = 100;
+
+/// `list` is the one that the record is in.
+pub fn format_of(list: &str, record: &Fields) -> Option<Format> {
+    let is_transcript =
+        record.has("type") && ["sessionid", "leafuuid", "messageid", "message"].iter().any(|name| record.has(name));
+    Some(match () {
+        () if is_transcript => Format::Transcript,
+        () if claude_ai::is_record(record) => Format::ClaudeAi,
+        () if thedotmack::LISTS.contains(&list) => Format::Thedotmack,
+        () if knowledge_graph::is_record(record) => Format::McpMemory,
+        () if mem0::is_record(record) => Format::Mem0,
+        () if list == records::ITEMS && record.has("content") => Format::Json,
+        () if record.has("content") => Format::Jsonl,
+        () => return None,
+    })
+}
+
+/// Returns whether it was of a known format.
+pub fn read(input: &Input, is_document: bool, reading: &Reading, sink: &mut Sink) -> Result<bool> {
+    let misfit = input.misfit()?;
+    if let Some(misfit) = misfit.as_ref().filter(|_| is_document) {
+        return Err(Error::Invalid(misfit.advice.clone()));
+    }
+    let mut file = JsonFile {
+        input,
+        reading,
+        sink,
+        misfit,
+        position: if is_document { Position::Record } else { Position::Line },
+        format: reading.format,
+        opening: Vec::new(),
+        transcript: Reader::default(),
+        owner: None,
+        has_used_any: false,
+    };
+    input.text(|text| match is_document {
+        true => records::for_each(text, &mut |list, line| file.take(list, line)),
+        false => Lines::new(text, 0).try_for_each(|line| file.take("", line.map_err(Error::at(&input.path))?)),
+    })?;
+    let last_turn = std::mem::take(&mut file.transcript).finish(None);
+    file.turn(last_turn).into_iter().try_for_each(|item| (file.sink)(Position::Whole, item))?;
+    match file.misfit {
+        Some(misfit) if !file.has_used_any => Err(Error::Invalid(misfit.advice)),
+        _ => Ok(file.opening.is_empty()),
+    }
+}
+
+struct JsonFile<'a, 's> {
+    input: &'a Input,
+    reading: &'a Reading,
+    sink: &'a mut Sink<'s>,
+    misfit: Option<Misfit>,
+    position: fn(usize) -> Position,
+    format: Option<Format>,
+    /// The records before the one that told the format.
+    opening: Vec<Line>,
+    transcript: Reader,
+    /// Of a transcript. Its first turn settles it, since later records follow the model's `cd`.
+    owner: Option<Owner>,
+    has_used_any: bool,
+}
+
+impl JsonFile<'_, '_> {
+    fn take(&mut self, list: &str, line: Line) -> Result<()> {
+        if self.format.is_none() && self.opening.len() < RECORDS_TO_TELL_FORMAT {
+            self.format = Fields::parse(&line).ok().and_then(|record| format_of(list, &record));
+            if self.format.is_none() {
+                self.opening.push(line);
+                return Ok(());
+            }
+        }
+        let Some(format) = self.format else { return Ok(()) };
+        for line in std::mem::take(&mut self.opening).into_iter().chain([line]) {
+            let (position, items) = ((self.position)(line.number), self.items(format, list, line));
+            self.has_used_any |= items.is_ok();
+            items
+                .unwrap_or_else(|problem| vec![Item::Bad(problem)])
+                .into_iter()
+                .try_for_each(|item| (self.sink)(position, item))?;
+        }
+        Ok(())
+    }
+
+    fn items(&mut self, format: Format, list: &str, line: Line) -> Result<Vec<Item>, String> {
+        if format == Format::Transcript {
+            let event = self.transcript.read(&line)?;
+            return Ok(Vec::from_iter(self.turn(event)));
+        }
+        match (line.bytes.as_deref().filter(|bytes| !bytes.is_ascii()), &self.misfit) {
+            (Some(bytes), Some(misfit)) if misfit.is_throughout || !self.input.is_sound(bytes) => {
+                return Err(misfit.advice.clone());
+            }
+            (Some(bytes), None) if !self.input.is_sound(bytes) => return Err(advice_for(bytes)),
+            _ => {}
+        }
+        let record = Fields::parse(&line)?;
+        drop(line);
+        match format {
+            Format::ClaudeAi => claude_ai::items(record),
+            Format::McpMemory => knowledge_graph::items(&record),
+            Format::Thedotmack => thedotmack::item(list, &record).map(Vec::from_iter),
+            Format::Mem0 => mem0::item(&record, self.reading).map(|item| vec![item]),
+            Format::Json => home_made::item(&record, self.reading).map(|item| vec![item]),
+            _ => own::item(&record, self.reading).map(|item| vec![item]),
+        }
+    }
+
+    fn turn(&mut self, event: Option<Event>) -> Option<Item> {
+        let Event::Turn(turn) = event? else { return None };
+        let project = turn.context.folder.clone().map_or(Project::Unnamed, Project::Folder);
+        Some(Item::Turn(self.owner.get_or_insert(Owner { project, user: None }).clone(), turn))
+    }
+}

@@ -1,0 +1,166 @@
+//! Replaces the store's file: to encrypt it, decrypt it, restore a backup or repair it. Each writes a new file beside the
+//! old one, verifies it, and then renames it, so that a kill at any point leaves one whole store.
+
+mod carve;
+mod repair;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use crate::import::database::open_read_only;
+use crate::key::{Keeper, Key};
+use crate::store::{DRAFT_FILE, Lease, STORE_FILE, Store, file};
+use crate::{Error, Result, platform};
+pub use repair::Rescued;
+
+/// Stores that were replaced. They are the user's to delete.
+pub const ASIDE_FOLDER: &str = "set-aside";
+const JOURNALS: [&str; 3] = ["-wal", "-shm", "-journal"];
+const PATIENCE: Duration = Duration::from_secs(20);
+
+/// The store's folder, which no other process of ours uses meanwhile.
+pub struct Vault {
+    folder: PathBuf,
+    lease: Lease,
+}
+
+pub struct Restored {
+    pub memories: usize,
+    pub is_encrypted: bool,
+    pub set_aside: Option<PathBuf>,
+}
+
+fn with_ending(path: &Path, ending: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(ending);
+    name.into()
+}
+
+impl Vault {
+    pub fn lock(folder: &Path) -> Result<Self> {
+        platform::create_private_folder(folder).map_err(Error::at(folder))?;
+        Ok(Self { folder: folder.to_owned(), lease: Lease::exclusive(folder, PATIENCE)? })
+    }
+
+    /// `None` if the store is not encrypted.
+    pub fn key(&self) -> Result<Option<Key>> {
+        Ok(Store::open_alone(&self.folder, &self.lease)?.key().cloned())
+    }
+
+    /// `keeper` must have the key already. A store that has this key only gets the new keeper.
+    pub fn encrypt(&self, key: &Key, keeper: &Keeper) -> Result<()> {
+        let store = Store::open_alone(&self.folder, &self.lease)?;
+        if store.key().is_some() {
+            return keeper.note_in(&self.folder);
+        }
+        self.convert(store, Some(key), || keeper.note_in(&self.folder))
+    }
+
+    /// Returns whether it was encrypted.
+    pub fn decrypt(&self) -> Result<bool> {
+        let store = Store::open_alone(&self.folder, &self.lease)?;
+        let was_encrypted = store.key().is_some();
+        if was_encrypted {
+            self.convert(store, None, || Ok(()))?;
+        }
+        Keeper::remove_from(&self.folder).map(|()| was_encrypted)
+    }
+
+    /// Returns those that are plain text still, because they are damaged.
+    pub fn encrypt_set_aside(&self, key: &Key) -> Result<Vec<PathBuf>> {
+        let files =
+            fs::read_dir(self.folder.join(ASIDE_FOLDER)).into_iter().flatten().flatten().map(|entry| entry.path());
+        let mut left = Vec::new();
+        for path in files.filter(|path| path.extension().is_some_and(|ending| ending == "db")) {
+            let copied = file::connect(&path, None, PATIENCE)
+                .and_then(|plain| file::format_of(&plain).and_then(|_| file::copy(&plain, &self.draft(), Some(key))));
+            match copied {
+                Ok(_) => self.put_draft_at(&path)?,
+                Err(_) if is_plain_text(&path) => left.push(path),
+                Err(_) => {}
+            }
+        }
+        Ok(left)
+    }
+
+    /// The result is encrypted if the backup or the present store is.
+    pub fn restore(&self, backup: &Path) -> Result<Restored> {
+        let path = self.folder.join(STORE_FILE);
+        if dunce::canonicalize(backup).map_err(Error::at(backup))? == dunce::canonicalize(&path).unwrap_or_default() {
+            return Err(Error::Invalid("that is the store itself; name a backup".into()));
+        }
+        let unusable = |error| match error {
+            Error::Damaged(_) | Error::Store(_) | Error::Unverified(_) => Error::Invalid(format!(
+                "{} is damaged, encrypted, or no backup of ours, and the store was left as it is; for an encrypted one, put \
+                 its key in CLAUDE_MEM_KEY",
+                backup.display()
+            )),
+            other => other,
+        };
+        let open = |key: Option<&Key>| file::with_key(open_read_only(backup)?, key);
+        let (source, its_key) = file::unlock(open, || Key::find(&self.folder), false).map_err(unusable)?;
+        if file::format_of(&source)? == 0 {
+            return Err(unusable(Error::Unverified(String::new())));
+        }
+        let keeper = Keeper::of(&self.folder);
+        let key = if its_key.is_none() && keeper.is_some() { Key::find(&self.folder)? } else { its_key };
+        let memories = file::copy(&source, &self.draft(), key.as_ref()).map_err(unusable)?;
+
+        let _may_be_damaged =
+            path.exists().then(|| Store::open_alone(&self.folder, &self.lease).and_then(Store::close_alone));
+        let set_aside = path.exists().then(|| self.set_aside("before-restore")).transpose()?;
+        if let Some(key) = &key {
+            keeper
+                .filter(|keeper| keeper.key().is_ok_and(|kept| kept == *key))
+                .unwrap_or(Keeper::Environment)
+                .note_in(&self.folder)?;
+        }
+        self.put_draft_at(&path)?;
+        key.iter().try_for_each(|key| self.encrypt_set_aside(key).map(drop))?;
+        Ok(Restored { memories, is_encrypted: key.is_some(), set_aside })
+    }
+
+    fn convert(&self, store: Store, key: Option<&Key>, before_renaming: impl FnOnce() -> Result<()>) -> Result<()> {
+        store.copy_to(&self.draft(), key)?;
+        let ready = store.close_alone().and_then(|()| before_renaming());
+        ready
+            .and_then(|()| self.put_draft_at(&self.folder.join(STORE_FILE)))
+            .inspect_err(|_| drop(fs::remove_file(self.draft())))
+    }
+
+    fn draft(&self) -> PathBuf {
+        self.folder.join(DRAFT_FILE)
+    }
+
+    /// The old file's journal would be played into the new one.
+    fn put_draft_at(&self, path: &Path) -> Result<()> {
+        let cleared = JOURNALS.iter().try_for_each(|ending| platform::remove_if_there(&with_ending(path, ending)));
+        cleared.and_then(|()| platform::put_in_place(&self.draft(), path)).map_err(Error::at(path))
+    }
+
+    /// A copy, byte for byte, with its journal.
+    fn set_aside(&self, reason: &str) -> Result<PathBuf> {
+        let folder = self.folder.join(ASIDE_FOLDER);
+        let aside = folder.join(format!("{}-{reason}.db", Timestamp::now().strftime("%Y%m%d-%H%M%S-%3f")));
+        platform::create_private_folder(&folder).map_err(Error::at(&folder))?;
+        for ending in ["-wal", "-journal", ""] {
+            let (own, copy) = (with_ending(&self.folder.join(STORE_FILE), ending), with_ending(&aside, ending));
+            if own.metadata().is_ok_and(|file| file.len() > 0 || ending.is_empty()) {
+                let copied = fs::copy(&own, &copy).and_then(|_| platform::open_private_file(&copy)?.sync_all());
+                copied.inspect_err(|_| drop(fs::remove_file(&copy))).map_err(Error::at(&copy))?;
+            }
+        }
+        Ok(aside)
+    }
+}
+
+/// Encrypted bytes have no run of zeros, and every plain store has.
+fn is_plain_text(path: &Path) -> bool {
+    use std::io::Read;
+    let mut start = Vec::new();
+    fs::File::open(path).and_then(|file| file.take(1 << 16).read_to_end(&mut start)).is_ok()
+        && start.chunks(64).filter(|piece| piece.iter().all(|byte| *byte == 0)).count() > start.len() / 64 / 8
+}
