@@ -12,7 +12,7 @@ use crate::verbs::Verb;
 const GROUPS: [(&str, &[&str]); 7] = [
     ("Start here", &["setup", "remember", "search", "list", "forget", "doctor"]),
     ("What Claude is told", &["brief", "recall", "why", "log"]),
-    ("Your memories", &["show", "edit", "archive", "restore", "import", "export", "stats"]),
+    ("Your memories", &["ui", "show", "edit", "archive", "restore", "import", "export", "stats"]),
     ("Keeping them true", &["review", "checkup", "tag", "tidy", "summarise"]),
     ("Keeping them safe", &["backup", "encrypt", "decrypt"]),
     ("With an API key", &["ask", "proxy"]),

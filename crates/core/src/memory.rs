@@ -1,7 +1,7 @@
 //! What is stored, and who may see it.
 
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantNames};
 
 /// The importance of an ordinary answered exchange.
@@ -18,6 +18,7 @@ pub const ORDINARY_IMPORTANCE: f64 = 0.5;
     Ord,
     Hash,
     Serialize,
+    Deserialize,
     Display,
     EnumString,
     IntoStaticStr,
@@ -60,7 +61,9 @@ pub fn kind_in_place_of(own: Kind, other: Kind) -> Kind {
 pub const NOTE_KINDS: [Kind; 5] = [Kind::Constraint, Kind::Preference, Kind::Decision, Kind::Fact, Kind::Progress];
 
 /// Whether a memory is in force.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Display, EnumString, IntoStaticStr, VariantNames)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, IntoStaticStr, VariantNames,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 #[non_exhaustive]
@@ -74,7 +77,9 @@ pub enum Status {
 }
 
 /// How sure the memory's source was.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Display, EnumString, IntoStaticStr, VariantNames)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, IntoStaticStr, VariantNames,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 #[non_exhaustive]

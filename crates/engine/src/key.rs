@@ -80,7 +80,7 @@ impl Keeper {
         match self {
             Self::Environment => Err(Error::NoKey(format!("{KEY_VARIABLE} is not set"))),
             Self::Keyring(name) => {
-                let kept = keyring::Entry::new(KEYRING_SERVICE, name).and_then(|entry| entry.get_password());
+                let kept = platform::secret(KEYRING_SERVICE, name);
                 Key::parse(
                     &kept.map_err(|cause| Error::NoKey(format!("the keyring does not give it ({cause})")))?,
                     "the keyring",

@@ -17,4 +17,4 @@ pub mod vault;
 
 pub use engine::*;
 pub use error::{Error, Result};
-pub use store::{Counts, Filter, LogEntry, LoggedEvent, Narrowing, Patience, STORE_FILE};
+pub use store::{Browsing, Counts, Filter, LogEntry, LoggedEvent, Narrowing, Patience, STORE_FILE};

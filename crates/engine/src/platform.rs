@@ -81,3 +81,16 @@ pub fn lower_priority() {
     #[cfg(unix)]
     let _best_effort = rustix::process::nice(19);
 }
+
+/// An entry of the system's keyring.
+pub fn secret(service: &str, name: &str) -> keyring::Result<String> {
+    // The usual way agrees on a cipher first, which takes 10 ms and hides nothing on a bus that only this user can read.
+    #[cfg(target_os = "linux")]
+    if let Ok(bus) = secret_service::blocking::SecretService::connect(secret_service::EncryptionType::Plain)
+        && let Ok(found) = bus.search_items([("service", service), ("username", name)].into())
+        && let Some(Ok(secret)) = found.unlocked.first().map(|item| item.get_secret())
+    {
+        return Ok(String::from_utf8_lossy(&secret).into_owned());
+    }
+    keyring::Entry::new(service, name)?.get_password()
+}

@@ -14,6 +14,8 @@ pub trait Host: Send + Sync + 'static {
     /// why.
     fn options(&self) -> (Options, Option<String>);
     fn report(&self, problem: &str);
+    /// As `config set`.
+    fn set(&self, setting: &str, value: &str) -> Result<(), String>;
 }
 
 #[derive(Default)]

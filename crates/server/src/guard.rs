@@ -49,7 +49,7 @@ impl Guard {
     }
 }
 
-pub(crate) fn new_token() -> io::Result<String> {
+pub fn new_token() -> io::Result<String> {
     let mut bytes = [0; TOKEN_BYTES];
     getrandom::fill(&mut bytes).map_err(io::Error::other)?;
     Ok(hex::encode(bytes))

@@ -4,7 +4,8 @@ mod engines;
 mod guard;
 pub mod proxy;
 mod serve;
+pub mod ui;
 
 pub use engines::Host;
-pub use guard::{Guard, token_in};
+pub use guard::{Guard, new_token, token_in};
 pub use serve::Listener;

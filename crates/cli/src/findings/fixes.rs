@@ -67,9 +67,10 @@ fn describe(finding: &Finding) -> (String, Vec<&Memory>) {
             ("The newer note, below, seems to repeat the older.".into(), vec![older, newer])
         }
         Finding::Finished { memory } => ("This work is finished.".into(), vec![memory]),
-        Finding::Stale { memory } => {
-            (format!("This was last confirmed on {}.", output::local_time(memory.updated_at)), vec![memory])
-        }
+        Finding::Stale { memory } => (
+            format!("This may be outdated. It was last confirmed on {}.", output::local_time(memory.updated_at)),
+            vec![memory],
+        ),
         Finding::MissingFile { memory, path } => (format!("The repository no longer has {path}."), vec![memory]),
         Finding::RareTag { tag, uses, .. } => {
             (format!("The tag `{tag}` is on {}.", output::memories(*uses)), Vec::new())

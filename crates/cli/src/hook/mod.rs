@@ -5,7 +5,7 @@ mod notices;
 mod wire;
 
 use std::io::{self, Read, Write};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result, ensure};
 use claude_mem_core::recall::block::Block;
@@ -75,10 +75,10 @@ fn read_event() -> Result<Option<Event>> {
 
 fn handle(event: Event, common: Option<Common>, patience: Duration) -> Result<Outcome> {
     let common = common.context("its command has an unknown flag; run `claude-mem setup` to mend it")?;
-    let home = Home::locate()?;
+    let (began, home) = (Some(Instant::now()), Home::locate()?);
     // The event's own folder follows the model's `cd`.
     let folder = home::folder_in("CLAUDE_PROJECT_DIR").or(event.folder.clone()).map_or_else(current_folder, Ok)?;
-    let options = Options { patience: Patience { for_lock: patience, for_upgrade: false }, ..home.options()? };
+    let options = Options { patience: Patience { for_lock: patience, for_upgrade: false }, began, ..home.options()? };
     if let Action::Prompt(prompt) = &event.action {
         options.embedder.expect(prompt);
     }

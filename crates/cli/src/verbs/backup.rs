@@ -1,6 +1,7 @@
 use std::path::{self, PathBuf};
 
 use anyhow::{Result, ensure};
+use claude_mem_engine::key::Keeper;
 use claude_mem_engine::vault::{Restored, Vault};
 use claude_mem_engine::{Engine, STORE_FILE};
 use serde_json::json;
@@ -21,11 +22,19 @@ pub struct Args {
 pub fn run(args: Args, common: &Common) -> Result<()> {
     let (home, file) = (Home::locate()?, path::absolute(&args.file)?);
     if args.restore {
-        let Restored { memories, is_encrypted, set_aside } = Vault::lock(&home.data)?.restore(&file)?;
-        return common.print(json!({"restored": memories, "encrypted": is_encrypted, "set_aside": set_aside}), || {
-            let aside = set_aside.iter().map(|path| format!(" The store as it was is {}.", path.display()));
-            format!("Restored {}.{}", output::memories(memories), aside.collect::<String>())
-        });
+        let Restored { memories, keeper, set_aside } = Vault::lock(&home.data)?.restore(&file)?;
+        if keeper == Some(Keeper::Environment) {
+            output::note(
+                "The store now needs this CLAUDE_MEM_KEY, in Claude Code too; `claude-mem encrypt --keyring` keeps it.",
+            );
+        }
+        return common.print(
+            json!({"restored": memories, "encrypted": keeper.is_some(), "set_aside": set_aside}),
+            || {
+                let aside = set_aside.iter().map(|path| format!(" The store as it was is {}.", path.display()));
+                format!("Restored {}.{}", output::memories(memories), aside.collect::<String>())
+            },
+        );
     }
     // With a wrong CLAUDE_MEM_HOME, a timer would replace a good backup by an empty one.
     ensure!(home.data.join(STORE_FILE).exists(), "there is no store in {}; check CLAUDE_MEM_HOME", home.data.display());

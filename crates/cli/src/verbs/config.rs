@@ -1,3 +1,5 @@
+use std::path::Path;
+
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Subcommand;
 use claude_mem_core::settings::Settings;
@@ -38,27 +40,6 @@ enum Action {
 
 pub fn run(args: Args, common: &Common) -> Result<()> {
     let path = Home::locate()?.config_file;
-    let edit = |key: String, change: &dyn Fn(&mut dyn TableLike, &str) -> Result<()>| -> Result<String> {
-        let mut document: DocumentMut =
-            settings_file::text(&path)?.parse().with_context(|| format!("mend {} by hand", path.display()))?;
-        let was_sound = settings_file::parse(&document.to_string()).is_ok();
-        let (section, name) = key.split_once('.').unwrap_or(("", &key));
-        let table: &mut dyn TableLike = match section {
-            "" => document.as_table_mut(),
-            _ => document
-                .entry(section)
-                .or_insert(toml_edit::table())
-                .as_table_like_mut()
-                .with_context(|| unknown(&key))?,
-        };
-        change(table, name)?;
-        document.retain(|_, item| !item.as_table_like().is_some_and(TableLike::is_empty));
-        // A file with two faults must be mendable one at a time.
-        if let (true, Err(problem)) = (was_sound, settings_file::parse(&document.to_string())) {
-            return Err(anyhow!("{key} was not changed: {problem}"));
-        }
-        files::replace(&path, &document.to_string()).map(|()| key)
-    };
     let key = match args.action.unwrap_or(Action::List) {
         Action::Path => return common.print(json!({"path": path}), || path.display().to_string()),
         Action::List => {
@@ -68,22 +49,14 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
                 .print(&settings, || format!("{}{FAINT}# {}{FAINT:#}", output::printable(&lines), path.display()));
         }
         Action::Get { key } => key,
-        Action::Set { key, value } => {
-            let is_list = value_of(&Settings::default(), &key)?.is_array();
-            let parsed = value.parse::<toml_edit::Value>().unwrap_or_else(|_| value.as_str().into());
-            let parsed = if is_list && !parsed.is_array() { Array::from_iter([value.as_str()]).into() } else { parsed };
-            edit(key, &|table, name| {
-                table.insert(name, Item::Value(parsed.clone()));
-                Ok(())
-            })?
-        }
+        Action::Set { key, value } => set(&path, key, &value)?,
         Action::Add { key, values } => {
             ensure!(
                 value_of(&Settings::default(), &key)?.is_array(),
                 "{key} is not a list; use `claude-mem config set`"
             );
             let is_list_of_groups = key == "recall.synonyms";
-            edit(key, &|table, name| {
+            edit(&path, key, &|table, name| {
                 let list = table
                     .entry(name)
                     .or_insert(toml_edit::value(Array::new()))
@@ -99,7 +72,7 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
         }
         Action::Unset { key } => {
             let is_known = value_of(&Settings::default(), &key).is_ok();
-            let key = edit(key.clone(), &|table, name| {
+            let key = edit(&path, key.clone(), &|table, name| {
                 (table.remove(name).is_some() || is_known).then_some(()).with_context(|| unknown(&key))
             })?;
             if !is_known {
@@ -111,6 +84,37 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
     let value = value_of(&settings_file::read(&path)?, &key)?;
     common
         .print(json!({"key": key, "value": value}), || value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+}
+
+/// Returns the key.
+pub fn set(path: &Path, key: String, value: &str) -> Result<String> {
+    let is_list = value_of(&Settings::default(), &key)?.is_array();
+    let parsed = value.parse::<toml_edit::Value>().unwrap_or_else(|_| value.into());
+    let parsed = if is_list && !parsed.is_array() { Array::from_iter([value]).into() } else { parsed };
+    edit(path, key, &|table, name| {
+        table.insert(name, Item::Value(parsed.clone()));
+        Ok(())
+    })
+}
+
+fn edit(path: &Path, key: String, change: &dyn Fn(&mut dyn TableLike, &str) -> Result<()>) -> Result<String> {
+    let mut document: DocumentMut =
+        settings_file::text(path)?.parse().with_context(|| format!("mend {} by hand", path.display()))?;
+    let was_sound = settings_file::parse(&document.to_string()).is_ok();
+    let (section, name) = key.split_once('.').unwrap_or(("", &key));
+    let table: &mut dyn TableLike = match section {
+        "" => document.as_table_mut(),
+        _ => {
+            document.entry(section).or_insert(toml_edit::table()).as_table_like_mut().with_context(|| unknown(&key))?
+        }
+    };
+    change(table, name)?;
+    document.retain(|_, item| !item.as_table_like().is_some_and(TableLike::is_empty));
+    // A file with two faults must be mendable one at a time.
+    if let (true, Err(problem)) = (was_sound, settings_file::parse(&document.to_string())) {
+        return Err(anyhow!("{key} was not changed: {problem}"));
+    }
+    files::replace(path, &document.to_string()).map(|()| key)
 }
 
 fn flattened(settings: &Settings) -> Vec<(String, Value)> {

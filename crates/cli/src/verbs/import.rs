@@ -76,11 +76,7 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
     common.print(json!({"added": report.added, "skipped": report.skipped.values().sum::<usize>()}), || {
         describe(&report, args.dry_run)
     })?;
-    ensure!(
-        report.bad_files == 0,
-        "{} could not be read, as said above; the rest was",
-        counted(report.bad_files, "file", "files")
-    );
+    ensure!(report.bad_files == 0, "{} could not be read, as said above", counted(report.bad_files, "file", "files"));
     Ok(())
 }
 

@@ -3,7 +3,7 @@
 mod ask;
 mod backup;
 mod checkup;
-mod config;
+pub mod config;
 mod doctor;
 mod edit;
 mod encrypt;
@@ -26,6 +26,7 @@ mod stats;
 mod summarise;
 mod tag;
 mod tidy;
+mod ui;
 mod uninstall;
 mod why;
 
@@ -65,6 +66,8 @@ pub enum Verb {
     Restore(show::Args),
     /// Erase memories for good
     Forget(forget::Args),
+    /// See and steer the memories in your browser
+    Ui(ui::Args),
     /// Accept or reject proposed notes, and settle clashes
     Review(review::Args),
     /// Find stale, finished and duplicate notes, with a fix for each
@@ -156,6 +159,7 @@ impl Verb {
             Self::Summarise(args) => summarise::run(args, &common),
             Self::Proxy(args) => proxy::run(args, &common),
             Self::Ask(args) => ask::run(args, &common),
+            Self::Ui(args) => ui::run(args, &common),
             Self::Mcp(caller) => mcp::run(common, caller.plugin),
             Self::Hook(caller) => {
                 hook::run(Some(common), caller.plugin);

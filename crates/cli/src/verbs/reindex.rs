@@ -23,7 +23,11 @@ pub fn repair(home: &Home) -> Result<String> {
         Ok(Some(count)) => format!("the store was sound; rebuilt the indexes of {}", output::memories(count)),
         Ok(None) | Err(Error::Damaged(_) | Error::WrongKey | Error::Store(_) | Error::Unverified(_)) => {
             let Rescued { memories, original } = Vault::lock(&home.data)?.rescue()?;
-            format!("rescued {}; the damaged file is {}", output::memories(memories), original.display())
+            format!(
+                "rescued {}, and others may be lost, so compare a backup; the damaged file is {}",
+                output::memories(memories),
+                original.display()
+            )
         }
         Err(error) => return Err(error.into()),
     };

@@ -59,7 +59,15 @@ fn no_other_file_is_overwritten_and_no_bad_backup_restored() {
     for bad in [thesis, world.write("empty.db", ""), world.write("half.db", &whole[..whole.len() / 2])] {
         assert!(world.error(&["backup", "--restore", &bad]).contains("left as it is"), "{bad}");
     }
+    let foreign = world.write("home-made.db", "");
+    let schema = "CREATE TABLE memories (content); INSERT INTO memories VALUES ('mine'); PRAGMA user_version = 1";
+    rusqlite::Connection::open(&foreign).unwrap().execute_batch(schema).unwrap();
+    assert!(world.error(&["backup", &foreign]).contains("no earlier backup"));
+    assert!(world.error(&["backup", "--restore", &foreign]).contains("left as it is"));
     assert_eq!(world.everything().len(), 200);
+
+    fs::write(&store, "").unwrap();
+    assert!(world.error(&["backup", "copy.db"]).contains("the store has none"));
 }
 
 #[test]

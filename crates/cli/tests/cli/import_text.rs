@@ -73,7 +73,7 @@ fn a_changed_document_replaces_its_old_chunks() {
         world.write(&format!("project/{ignored}"), "{\"content\": \"no memory\"}");
     }
     assert_eq!(columns(&imported(&world, &["docs"]), &["kind"]), ["document"; 3]);
-    assert!(world.contents(&["search", "What are the steps of a rollback?"])[0].contains("先停流量"));
+    assert!(world.contents(&["search", "停掉流量"])[0].contains("先停流量"));
 
     for host in ["Porto", "Lisbon"] {
         world.write("project/docs/ops.md", page(host));
@@ -116,9 +116,16 @@ fn auto_memory_goes_to_its_project_and_habits_wait_for_review() {
         "fact | active | Staging is in Lisbon.",
         "fact | active | The CI is slow.",
         "fact | active | 发布前先跑冒烟测试。",
-        "preference | proposed | Never mock the database.",
+        "preference | proposed | how: briefly\nNever mock the database.",
     ];
     assert_eq!(columns(&memories, &["kind", "status", "content"]), expected);
     assert!(memories.iter().all(|memory| memory["project"] == project.to_str().unwrap()));
     assert!(columns(&memories, &["created_at"]).contains(&"2026-02-10T08:00:00Z".into()));
+
+    world.write(&format!(".claude/projects/{dashed}/memory/hosts.md"), "Staging is in Porto.");
+    let states = columns(&imported(&world, &[".claude/projects"]), &["status", "content"]).join("\n");
+    assert!(
+        states.contains("active | Staging is in Porto") && states.contains("archived | Staging is in Lisbon"),
+        "{states}"
+    );
 }

@@ -14,24 +14,21 @@ impl Engine {
 
     /// It has the store's key, if there is one. Only an earlier backup is overwritten. Returns how many memories it has.
     pub fn backup(&self, path: &Path) -> Result<usize> {
-        let folder = path.parent().and_then(|folder| dunce::canonicalize(folder).ok());
-        let is_ours = dunce::canonicalize(path)
-            .ok()
-            .is_some_and(|path| path.parent() == dunce::canonicalize(&self.folder).ok().as_deref());
-        if is_ours || folder.is_none() {
-            let fault = if is_ours { "is one of the store's own files" } else { "is in no folder that exists" };
-            return Err(Error::Invalid(format!("{} {fault}; choose another place", path.display())));
+        let refuse = |fault: &str| Err(Error::Invalid(format!("{} {fault}; choose another place", path.display())));
+        let real = |path: &Path| dunce::canonicalize(path).ok();
+        match real(path).as_deref().unwrap_or(path).parent().and_then(real) {
+            None => return refuse("is in no folder that exists"),
+            folder if folder == real(&self.folder) => return refuse("is among the store's own files"),
+            _ => {}
         }
-        let open = |key: Option<&_>| file::with_key(open_read_only(path)?, key);
-        let is_backup = || {
-            file::unlock(open, || Ok(self.store.key().cloned()), false)
-                .and_then(|(earlier, _)| file::count_memories(&earlier).and(file::format_of(&earlier)))
-        };
-        if path.metadata().is_ok_and(|file| file.len() > 0) && !is_backup().is_ok_and(|format| format > 0) {
-            return Err(Error::Invalid(format!(
-                "{} exists, and is no earlier backup of this store; choose another name",
-                path.display()
-            )));
+        if path.metadata().is_ok_and(|file| file.len() > 0) {
+            let open = |key: Option<&_>| file::with_key(open_read_only(path)?, key);
+            let earlier = file::unlock(open, || Ok(self.store.key().cloned()), false);
+            match earlier.and_then(|(earlier, _)| file::count_memories(&earlier)) {
+                Err(_) => return refuse("exists, and is no earlier backup of this store"),
+                Ok(1..) if self.store.is_empty()? => return refuse("holds memories, and the store has none"),
+                Ok(_) => {}
+            }
         }
         let draft = path.with_added_extension("partial");
         let memories = self.store.copy_to(&draft, self.store.key())?;

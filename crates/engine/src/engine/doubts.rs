@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use claude_mem_core::capture::exchange::quotes;
-use claude_mem_core::memory::{Kind, Memory, Status};
+use claude_mem_core::memory::{Kind, Memory, Scope, Status};
 use claude_mem_core::recall::doubt::{Doubt, is_stale};
 use claude_mem_core::recall::pool::Candidate;
 use claude_mem_core::upkeep::files;
@@ -11,7 +11,7 @@ use claude_mem_core::upkeep::files;
 use super::{Engine, now};
 use crate::Result;
 use crate::project::history;
-use crate::store::{Dismissal, View};
+use crate::store::{Dismissal, Store, View};
 
 /// For git, for all the notes of one block together.
 pub(super) const BLOCK_PATIENCE: Duration = Duration::from_millis(150);
@@ -31,9 +31,19 @@ impl Engine {
                 }
             }
             newer.retain(|newer| self.is_recallable(&newer.memory) && !quotes(memory, &newer.memory));
-            let is_stale = is_stale(memory, &self.settings.notes, now());
+            let is_stale = is_stale(memory, &self.settings.notes, now()) || self.is_marked_outdated(memory)?;
             Ok(Doubt { is_stale, missing_file: self.missing_file(memory, deadline)?, newer })
         }
+    }
+
+    /// It is shown as possibly outdated until the user confirms or edits it.
+    pub fn mark_outdated(&self, scope: &Scope, id: &str, is_outdated: bool) -> Result<()> {
+        let mark = if is_outdated { Store::dismiss } else { Store::undismiss };
+        self.store.write(|| mark(&self.store, self.find(scope, id)?.key, Dismissal::Currency))
+    }
+
+    pub fn is_marked_outdated(&self, memory: &Memory) -> Result<bool> {
+        self.store.key_of(&memory.id)?.map_or(Ok(false), |key| self.store.is_dismissed(key, Dismissal::Currency))
     }
 
     /// The notes that dispute it and are not archived.

@@ -7,7 +7,7 @@ use claude_mem_core::upkeep::relation::Relation;
 
 use super::notes::{check_guards, checked, patterns, topic_of};
 use super::{Engine, now};
-use crate::store::View;
+use crate::store::{Dismissal, View};
 use crate::{Error, Result};
 
 /// What is `None` stays as it is.
@@ -70,12 +70,14 @@ impl Engine {
     }
 
     pub fn restore(&self, scope: &Scope, id: &str) -> Result<Memory> {
+        self.restore_as(scope, id, Status::Active)
+    }
+
+    pub fn restore_as(&self, scope: &Scope, id: &str, status: Status) -> Result<Memory> {
         let memory = self.store.write(|| {
             let key = self.find(scope, id)?.key;
             self.store.remove_withdrawn(key)?;
-            self.revise(&self.store.view(scope)?, key, |memory| {
-                (memory.status, memory.replaced_by) = (Status::Active, None)
-            })
+            self.revise(&self.store.view(scope)?, key, |memory| (memory.status, memory.replaced_by) = (status, None))
         })?;
         self.try_to_embed(id);
         Ok(memory)
@@ -136,6 +138,7 @@ impl Engine {
 
     /// For a change that the user made to this memory, and that so confirms it.
     pub(super) fn revise(&self, view: &View, key: Key, apply: impl FnOnce(&mut Memory)) -> Result<Memory> {
+        self.store.undismiss(key, Dismissal::Currency)?;
         self.rewrite(view, key, |memory| {
             memory.updated_at = now();
             apply(memory);

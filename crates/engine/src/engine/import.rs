@@ -145,7 +145,7 @@ impl Run<'_> {
             false => {
                 return Err(Error::Invalid(
                     "neither JSON Lines such as {\"content\": \"…\"} nor another format that `claude-mem import --help` \
-                     lists; --format document reads any text"
+                     lists. In JSON, look for text before the first record; --format document reads any text"
                         .into(),
                 ));
             }

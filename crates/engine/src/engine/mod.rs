@@ -4,6 +4,7 @@ mod answered;
 mod ask;
 mod assistant;
 mod backup;
+mod browse;
 mod capture;
 mod checkup;
 mod choosing;
@@ -35,7 +36,7 @@ mod withdrawal;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use claude_mem_core::capture::redact::Redactor;
 use claude_mem_core::memory::{Memory, Scope, Status};
@@ -50,6 +51,7 @@ use crate::{Error, Result, platform};
 pub use answered::Finished;
 pub use ask::{Answer, Chat};
 pub use assistant::Told;
+pub use browse::{Page, Trends};
 pub use edits::Change;
 pub use embedder::Embedder;
 pub use explain::{Explained, Explanation, Standing};
@@ -76,6 +78,8 @@ pub struct Options {
     pub repository: Option<PathBuf>,
     /// Whether the model that reads the blocks has our MCP tools.
     pub has_tools: bool,
+    /// When the hook began, for the log.
+    pub began: Option<Instant>,
 }
 
 impl Options {
@@ -89,6 +93,7 @@ impl Options {
             patience: Patience { for_lock: Duration::from_secs(30), for_upgrade: true },
             repository: None,
             has_tools: false,
+            began: None,
         }
     }
 
@@ -106,6 +111,7 @@ pub struct Engine {
     embedder: Embedder,
     repository: Option<PathBuf>,
     has_tools: bool,
+    began: Option<Instant>,
 }
 
 /// To the microsecond, as the store keeps times.
@@ -124,6 +130,7 @@ impl Engine {
             embedder: options.embedder,
             repository: options.repository,
             has_tools: options.has_tools,
+            began: options.began,
         })
     }
 
@@ -133,7 +140,8 @@ impl Engine {
             drop(self);
             return Self::open(options);
         }
-        self.store.set_patience(options.patience.for_lock).map(|()| self)
+        self.store.set_patience(options.patience.for_lock)?;
+        Ok(Self { repository: options.repository, has_tools: options.has_tools, began: options.began, ..self })
     }
 
     /// Whether the store's file has been replaced, or another process waits to replace it.
@@ -143,6 +151,10 @@ impl Engine {
 
     pub fn folder(&self) -> &Path {
         &self.folder
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
     }
 
     pub fn embedder(&self) -> &Embedder {

@@ -195,7 +195,7 @@ impl Engine {
         older.iter().take(MAX_CLASHES).map(mark).collect()
     }
 
-    fn same_statement(&self, view: &View, note: &Memory) -> Result<Option<Candidate>> {
+    pub(super) fn same_statement(&self, view: &View, note: &Memory) -> Result<Option<Candidate>> {
         let (terms, said) = (essential_terms(&note.content), wording(&note.content));
         let similar = match terms.is_empty() {
             true => self.store.notes(view, &LIVE)?,

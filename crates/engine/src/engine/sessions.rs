@@ -163,7 +163,7 @@ impl Engine {
         let ids: Vec<String> = block.memories.iter().map(|memory| memory.id.clone()).collect();
         self.mark_injected(session, &ids, session.offset())?;
         self.store.mark_used(&block.memories, now())?;
-        self.store.add_to_log(&session.scope, &session.id, event, prompt, block, now())
+        self.store.add_to_log(&session.scope, &session.id, event, prompt, block, self.clocks())
     }
 
     pub(super) fn touch(&self, session: &Session) -> Result<()> {
@@ -179,11 +179,15 @@ impl Engine {
         Ok(())
     }
 
+    fn clocks(&self) -> (Timestamp, Option<std::time::Duration>) {
+        (now(), self.began.map(|began| began.elapsed()))
+    }
+
     fn log_brief(&self, session: &Session, event: LoggedEvent, block: &Block) -> Result<()> {
         if block.text.is_empty() {
             Ok(())
         } else {
-            self.store.add_to_log(&session.scope, &session.id, event, None, block, now())
+            self.store.add_to_log(&session.scope, &session.id, event, None, block, self.clocks())
         }
     }
 

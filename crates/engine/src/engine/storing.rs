@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use claude_mem_core::capture::document;
 use claude_mem_core::capture::redact::{HIDDEN, Redacted};
 use claude_mem_core::id;
-use claude_mem_core::memory::{Kind, Memory, Scope};
+use claude_mem_core::memory::{Kind, Memory, Scope, Status};
 use claude_mem_core::settings::RedactionMode;
 use jiff::Timestamp;
 
@@ -108,7 +108,7 @@ impl<'a> Storer<'a> {
     fn foreign(
         &self,
         scope: &Scope,
-        Foreign { owner, mut memory, is_dated }: Foreign,
+        Foreign { owner, mut memory, is_dated, series }: Foreign,
         stored: &mut Stored,
     ) -> Result<()> {
         (memory.project, memory.user, memory.role) = (stored.project.clone(), scope.user.clone(), scope.role.clone());
@@ -118,16 +118,42 @@ impl<'a> Storer<'a> {
         let skipped = match self.engine.redactor.memory(memory) {
             None => Some(SECRET),
             Some(memory) if is_dated && self.was_paused(&memory)? => Some(PAUSED),
+            Some(memory) if memory.source == "user:markdown" && self.is_stored(scope, &memory)? => Some(KNOWN),
             Some(memory) => {
                 // By the source's own name for the project, which may come to match another of ours.
                 let project =
                     if let Project::Named(name) = owner.project { Some(name) } else { stored.project.clone() };
                 let id = id::derive(&identity(&memory, &project, &None));
-                self.once(memory, id)?
+                let owner = format!("{:?}", (&project, &memory.user, &memory.role, &memory.source));
+                let is_archived = memory.status == Status::Archived;
+                let skipped = self.once(memory, id.clone())?;
+                if let Some(series) = series.filter(|_| skipped.is_none() || is_archived) {
+                    self.end_versions(&id::digest(&[&owner, &series]), Some(&id).filter(|_| skipped.is_none()))?;
+                }
+                skipped
             }
         };
         stored.count(skipped);
         Ok(())
+    }
+
+    /// As when our own Markdown is read back.
+    fn is_stored(&self, scope: &Scope, note: &Memory) -> Result<bool> {
+        let same = self.engine.same_statement(&self.engine.store.view(scope)?, note)?;
+        Ok(same.is_some_and(|same| (same.memory.kind, &same.memory.content) == (note.kind, &note.content)))
+    }
+
+    /// Archives the versions that were imported before `successor`.
+    fn end_versions(&self, series: &Digest, successor: Option<&String>) -> Result<()> {
+        let store = &self.engine.store;
+        for key in store.memories_of_turn(series)? {
+            let view = &store.view_of_all(None, None)?;
+            if store.get(view, key)?.is_some_and(|earlier| earlier.memory.status != Status::Archived) {
+                self.engine.retire(view, key, successor)?;
+            }
+        }
+        let own = successor.map(|id| store.key_of(id)).transpose()?.flatten();
+        store.record_turn(series, &[], own.as_slice())
     }
 
     fn turn(&self, scope: &Scope, turn: &Turn, stored: &mut Stored) -> Result<()> {

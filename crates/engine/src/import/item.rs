@@ -44,6 +44,8 @@ pub struct Foreign {
     pub owner: Owner,
     pub memory: Memory,
     pub is_dated: bool,
+    /// The same for each version of one memory of the source, so that a later one replaces an earlier.
+    pub series: Option<String>,
 }
 
 pub struct Document {
@@ -85,7 +87,7 @@ impl Foreign {
         if source.starts_with(BY_MODEL) {
             memory.confidence = Confidence::Low;
         }
-        Self { owner: Owner::default(), memory, is_dated: false }
+        Self { owner: Owner::default(), memory, is_dated: false, series: None }
     }
 
     pub fn at(mut self, time: Option<Timestamp>) -> Self {
@@ -101,6 +103,8 @@ impl Foreign {
         let mut foreign = self.at(created_at.or(updated_at));
         foreign.memory.updated_at = updated_at.unwrap_or(foreign.memory.created_at);
         foreign.memory.reference = fields.label("id")?;
+        // Ids alone repeat from file to file.
+        foreign.series = foreign.memory.reference.as_ref().zip(created_at).map(|(id, at)| format!("{id}/{at}"));
         Ok(foreign)
     }
 }

@@ -71,8 +71,13 @@ pub fn unlock(
     }
 }
 
+/// It fails for another program's table of that name.
 pub fn count_memories(connection: &Connection) -> Result<usize> {
-    Ok(connection.query_row("SELECT count(*) FROM main.memories", [], first_column::<u32>)? as usize)
+    Ok(connection.query_row(
+        "SELECT count(*) FROM main.memories WHERE (SELECT count(*) FROM main.shelves) >= 0",
+        [],
+        first_column::<u32>,
+    )? as usize)
 }
 
 /// Fails unless SQLite finds it sound and it has so many memories.

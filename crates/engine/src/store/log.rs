@@ -1,6 +1,7 @@
 //! What Claude was told, and for which prompt.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use claude_mem_core::capture::redact::Redacted;
 use claude_mem_core::memory::Scope;
@@ -38,6 +39,9 @@ pub struct LogEntry {
     /// The ids of the memories that were injected.
     pub memories: Vec<String>,
     pub tokens: u32,
+    /// How long the hook took.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub milliseconds: Option<u32>,
 }
 
 impl Store {
@@ -48,15 +52,27 @@ impl Store {
         event: LoggedEvent,
         prompt: Option<&Redacted<String>>,
         block: &Block,
-        at: Timestamp,
+        (at, took): (Timestamp, Option<Duration>),
     ) -> Result<()> {
-        let sql = "INSERT INTO log (at, session, project, user, role, event, prompt, memories, tokens) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let sql = "INSERT INTO log (at, session, project, user, role, event, prompt, memories, tokens, milliseconds)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
         let ids = json_list(block.memories.iter().map(|memory| &memory.id).collect::<Vec<_>>());
         let (at, prompt, tokens) =
             (at.as_microsecond(), prompt.map(|prompt| prompt.as_str()), tokens(&block.text) as i64);
         self.run(
             sql,
-            params![at, session, scope.project, scope.user, scope.role, event.to_string(), prompt, ids, tokens],
+            params![
+                at,
+                session,
+                scope.project,
+                scope.user,
+                scope.role,
+                event.to_string(),
+                prompt,
+                ids,
+                tokens,
+                took.map(|took| took.as_millis() as u32)
+            ],
         )?;
         self.run("DELETE FROM log WHERE id <= last_insert_rowid() - ?", [MAX_ENTRIES]).map(drop)
     }
@@ -86,7 +102,9 @@ impl Store {
 
     fn log_where(&self, condition: &str, params: impl Params) -> Result<Vec<LogEntry>> {
         self.all(
-            &format!("SELECT id, at, session, event, prompt, memories, tokens FROM log WHERE {condition}"),
+            &format!(
+                "SELECT id, at, session, event, prompt, memories, tokens, milliseconds FROM log WHERE {condition}"
+            ),
             params,
             |row| {
                 Ok(LogEntry {
@@ -97,6 +115,7 @@ impl Store {
                     prompt: row.get(4)?,
                     memories: rows::list(row, 5)?,
                     tokens: row.get(6)?,
+                    milliseconds: row.get(7)?,
                 })
             },
         )

@@ -6,8 +6,11 @@ use super::{Store, file};
 use crate::{Error, Result, platform};
 
 /// Only ever appended to. A store's `user_version` says how many it has had.
-const MIGRATIONS: &[&str] =
-    &[include_str!("../../migrations/0001_first.sql"), include_str!("../../migrations/0002_api_turns.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../../migrations/0001_first.sql"),
+    include_str!("../../migrations/0002_api_turns.sql"),
+    include_str!("../../migrations/0003_browsing.sql"),
+];
 pub const LATEST: usize = MIGRATIONS.len();
 
 impl Store {

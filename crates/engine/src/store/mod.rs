@@ -2,6 +2,7 @@
 //! `migrations/` describes the tables.
 
 mod api_turns;
+mod browsing;
 mod chores;
 pub mod file;
 mod lease;
@@ -35,6 +36,7 @@ use rusqlite::{Connection, OptionalExtension, Params, Row, Transaction, Transact
 use crate::key::Key;
 use crate::{Error, Result, platform};
 pub use api_turns::ApiTurn;
+pub use browsing::Browsing;
 pub use lease::Lease;
 pub use log::{LogEntry, LoggedEvent};
 pub use memories::{Filter, Narrowing};
@@ -81,12 +83,13 @@ impl Store {
     }
 
     /// For a hook that the user waits for. A power cut may lose its bookkeeping. It reads most pages once, so reusing a
-    /// small cache is quicker than faulting in a large one.
+    /// small cache is quicker than faulting in a large one, unless each page must be decrypted.
     pub fn hurry(&self) -> Result<()> {
         let log = std::fs::metadata(self.path.with_extension("db-wal"));
         let is_short = log.is_ok_and(|log| log.len() < LOG_BYTES_WORTH_A_CHECKPOINT);
         self.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, is_short)?;
-        Ok(self.connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA cache_size = 128")?)
+        let pages = if self.key.is_some() { 1024 } else { 128 };
+        Ok(self.connection.execute_batch(&format!("PRAGMA synchronous = NORMAL; PRAGMA cache_size = {pages}"))?)
     }
 
     /// All of `change` or none of it. The lock is taken first, so that what `change` reads stays true.

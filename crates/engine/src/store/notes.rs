@@ -12,6 +12,8 @@ use crate::Result;
 pub enum Dismissal<'a> {
     Guard,
     MissingFile,
+    /// That it still holds: the user has said that it is outdated.
+    Currency,
     /// That it clashes with, or repeats, the note with this id.
     Pair(&'a str),
 }
@@ -21,6 +23,7 @@ impl Dismissal<'_> {
         match self {
             Self::Guard => "guard".into(),
             Self::MissingFile => "missing file".into(),
+            Self::Currency => "currency".into(),
             Self::Pair(id) => format!("pair {id}"),
         }
     }
@@ -70,6 +73,10 @@ impl Store {
 
     pub fn dismiss(&self, note: Key, finding: Dismissal) -> Result<()> {
         self.run("INSERT OR IGNORE INTO dismissals VALUES (?, ?)", params![note, finding.name()]).map(drop)
+    }
+
+    pub fn undismiss(&self, note: Key, finding: Dismissal) -> Result<()> {
+        self.run("DELETE FROM dismissals WHERE memory = ? AND finding = ?", params![note, finding.name()]).map(drop)
     }
 
     pub fn is_dismissed(&self, note: Key, finding: Dismissal) -> Result<bool> {

@@ -41,10 +41,18 @@ impl Store {
         Ok(counts)
     }
 
+    pub fn is_empty(&self) -> Result<bool> {
+        Ok(self.one("SELECT 1 FROM memories", [], |_| Ok(()))?.is_none())
+    }
+
     /// What SQLite's and FTS5's own checks find wrong.
     pub fn faults(&self) -> Result<Vec<String>> {
         let mut faults: Vec<String> = self.all("PRAGMA integrity_check(5)", [], first_column)?;
         faults.retain(|finding| finding != "ok");
+        // SQLite refuses to write to a file that it has found damaged.
+        if !faults.is_empty() {
+            return Ok(faults);
+        }
         match self.run("INSERT INTO words (words) VALUES ('integrity-check')", []) {
             Err(Error::Damaged(cause)) => faults.push(format!("the word index: {cause}")),
             other => drop(other?),

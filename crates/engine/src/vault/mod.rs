@@ -29,7 +29,8 @@ pub struct Vault {
 
 pub struct Restored {
     pub memories: usize,
-    pub is_encrypted: bool,
+    /// `None` if it is not encrypted.
+    pub keeper: Option<Keeper>,
     pub set_aside: Option<PathBuf>,
 }
 
@@ -93,9 +94,9 @@ impl Vault {
             return Err(Error::Invalid("that is the store itself; name a backup".into()));
         }
         let unusable = |error| match error {
-            Error::Damaged(_) | Error::Store(_) | Error::Unverified(_) => Error::Invalid(format!(
+            Error::Damaged(_) | Error::Store(_) | Error::Unverified(_) | Error::WrongKey => Error::Invalid(format!(
                 "{} is damaged, encrypted, or no backup of ours, and the store was left as it is; for an encrypted one, put \
-                 its key in CLAUDE_MEM_KEY",
+                 the key that it was made with in CLAUDE_MEM_KEY",
                 backup.display()
             )),
             other => other,
@@ -106,21 +107,21 @@ impl Vault {
             return Err(unusable(Error::Unverified(String::new())));
         }
         let keeper = Keeper::of(&self.folder);
-        let key = if its_key.is_none() && keeper.is_some() { Key::find(&self.folder)? } else { its_key };
+        let key = match (its_key, &keeper) {
+            (None, Some(keeper)) => Some(keeper.key().or_else(|missing| Key::from_environment()?.ok_or(missing))?),
+            (its_key, _) => its_key,
+        };
         let memories = file::copy(&source, &self.draft(), key.as_ref()).map_err(unusable)?;
 
         let _may_be_damaged =
             path.exists().then(|| Store::open_alone(&self.folder, &self.lease).and_then(Store::close_alone));
         let set_aside = path.exists().then(|| self.set_aside("before-restore")).transpose()?;
-        if let Some(key) = &key {
-            keeper
-                .filter(|keeper| keeper.key().is_ok_and(|kept| kept == *key))
-                .unwrap_or(Keeper::Environment)
-                .note_in(&self.folder)?;
-        }
+        let has_key = |keeper: &Keeper| keeper.key().ok() == key;
+        let keeper = key.is_some().then(|| keeper.filter(has_key).unwrap_or(Keeper::Environment));
+        keeper.iter().try_for_each(|keeper| keeper.note_in(&self.folder))?;
         self.put_draft_at(&path)?;
         key.iter().try_for_each(|key| self.encrypt_set_aside(key).map(drop))?;
-        Ok(Restored { memories, is_encrypted: key.is_some(), set_aside })
+        Ok(Restored { memories, keeper, set_aside })
     }
 
     fn convert(&self, store: Store, key: Option<&Key>, before_renaming: impl FnOnce() -> Result<()>) -> Result<()> {

@@ -8,7 +8,7 @@ use claude_mem_core::memory::{Kind, Status};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::context;
+use super::bullets;
 use crate::import::{Document, Fields, Foreign, Item, Owner, Project, front_matter};
 
 pub const FOLDER: &str = "memory";
@@ -38,13 +38,13 @@ pub fn items(path: &Path, document: Document) -> Vec<Item> {
         if kind == Kind::Preference {
             note.memory.status = Status::Proposed;
         }
-        Item::from(note)
+        note
     };
     if path.ends_with(INDEX) {
-        let (notes, rest) = context::parse(&document.text);
-        let of_bullet = |bullet: &context::Bullet| match bullet.text.contains(".md)") {
+        let (notes, rest) = bullets::parse(&document.text);
+        let of_bullet = |bullet: &bullets::Bullet| match bullet.text.starts_with('[') && bullet.text.contains(".md)") {
             true => Item::LeftOut("in the index of an auto memory"),
-            false => note(Kind::Fact, &bullet.text, document.at),
+            false => note(Kind::Fact, &bullet.text, document.at).into(),
         };
         let notes: Vec<Item> = notes.iter().map(of_bullet).collect();
         return notes.into_iter().chain([Item::Document(owner, Document { text: rest, ..document })]).collect();
@@ -54,8 +54,13 @@ pub fn items(path: &Path, document: Document) -> Vec<Item> {
     let at = fields.time("modified", &TimeZone::system()).ok().flatten().or(document.at);
     let kind = if matches!(fields.text("type"), "user" | "feedback") { Kind::Preference } else { Kind::Fact };
     let is_long = body.chars().nth(MAX_NOTE_CHARACTERS).is_some();
-    let text = Some(body.trim()).filter(|body| !body.is_empty() && !is_long).unwrap_or(fields.text("description"));
-    let note = Some(text).filter(|text| !text.is_empty()).map(|text| note(kind, text, at));
+    let (description, short_body) = (fields.text("description"), if is_long { "" } else { body.trim() });
+    let text =
+        if short_body.contains(description) { short_body.to_owned() } else { format!("{description}\n{short_body}") };
+    // Claude Code rewrites these files.
+    let series = Some(document.key.clone());
+    let note =
+        Some(text.trim()).filter(|text| !text.is_empty()).map(|text| Foreign { series, ..note(kind, text, at) }.into());
     let rest = if is_long { body.to_owned() } else { String::new() };
     note.into_iter().chain([Item::Document(owner, Document { text: rest, at, ..document })]).collect()
 }

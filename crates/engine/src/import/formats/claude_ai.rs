@@ -9,6 +9,7 @@ use super::dialogue::{Dialogue, Message};
 use crate::import::{Document, Fields, Foreign, Item, Owner};
 
 const MEMORY_FIELDS: [&str; 3] = ["conversations_memory", "project_memories", "memory_files"];
+const UNSPOKEN: [&str; 3] = ["thinking", "tool_use", "tool_result"];
 const MEMORY_PART_CHARACTERS: usize = 600;
 
 pub fn is_record(fields: &Fields) -> bool {
@@ -22,10 +23,14 @@ pub fn items(mut record: Fields) -> Result<Vec<Item>, String> {
     for (number, mut message) in record.take_records("chat_messages").enumerate() {
         // `text` repeats the blocks, with thinking and placeholders for tools among them.
         let blocks: Vec<Fields> = message.take_records("content").collect();
-        let texts: Vec<&str> =
-            blocks.iter().filter(|block| block.text("type") == "text").map(|block| block.text("text")).collect();
+        let texts: Vec<&str> = blocks
+            .iter()
+            .filter(|block| block.text("type").eq_ignore_ascii_case("text"))
+            .map(|block| block.text("text"))
+            .collect();
         let text = Some(texts.join("\n\n")).filter(|text| !text.trim().is_empty());
-        let has_only_other_blocks = texts.is_empty() && !blocks.is_empty();
+        let has_only_other_blocks =
+            !blocks.is_empty() && blocks.iter().all(|block| UNSPOKEN.contains(&block.text("type")));
         items.extend(dialogue.add(Message {
             id: message.label("uuid")?.unwrap_or_else(|| number.to_string()),
             conversation: id.clone(),
@@ -39,10 +44,11 @@ pub fn items(mut record: Fields) -> Result<Vec<Item>, String> {
     items.extend(dialogue.finish());
 
     let files: Vec<Fields> = record.take_records("docs").collect();
-    let instructions = ("instructions", record.text("prompt_template"));
-    for (name, text) in files.iter().map(|file| (file.text("filename"), file.text("content"))).chain([instructions]) {
+    let instructions = ("", "instructions", record.text("prompt_template"));
+    let files = files.iter().map(|file| (file.text("uuid"), file.text("filename"), file.text("content")));
+    for (own_id, name, text) in files.chain([instructions]) {
         let title = format!("{}/{name}", record.text("name"));
-        let key = format!("claude.ai/{}/{name}", id.as_deref().unwrap_or(record.text("name")));
+        let key = format!("claude.ai/{}/{own_id}/{name}", id.as_deref().unwrap_or(record.text("name")));
         items.extend(
             (!text.is_empty())
                 .then(|| Item::Document(Owner::default(), Document { key, title, text: text.to_owned(), at })),

@@ -5,7 +5,7 @@ use claude_mem_core::memory::{Confidence, Status, normalise_tags};
 use jiff::tz::TimeZone;
 
 use super::dialogue::{Dialogue, Message};
-use super::{context, own};
+use super::{bullets, own};
 use crate::Result;
 use crate::import::database::Database;
 use crate::import::{Fields, Foreign, Item, Owner, Position, Reading, Sink};
@@ -18,7 +18,7 @@ pub fn item(fields: &Fields, reading: &Reading) -> Result<Item, String> {
         return own::item(fields, reading);
     }
     let content = fields.content("content")?;
-    let kind = context::kind_called(fields.text("type")).unwrap_or_else(|| kind_of_note(&content));
+    let kind = bullets::kind_called(fields.text("type")).unwrap_or_else(|| kind_of_note(&content));
     let mut note = Foreign::new(kind, content, "user:claude_memory.json").of_record(fields, reading.now.time_zone())?;
     note.memory.status = fields.choice("status")?.unwrap_or(Status::Active);
     note.memory.confidence = fields.choice("confidence")?.unwrap_or(Confidence::High);

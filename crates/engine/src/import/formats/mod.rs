@@ -1,6 +1,7 @@
 //! A file for each format. None promises to stay as it is, so unknown fields are ignored.
 
 pub mod auto_memory;
+mod bullets;
 pub mod claude_ai;
 pub mod context;
 mod dialogue;

@@ -1,0 +1,100 @@
+//! Reads for a person who looks through the memories.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use claude_mem_core::memory::{Kind, Memory, Scope, Status};
+use claude_mem_core::recall::pool::Candidate;
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use serde::Serialize;
+
+use super::Engine;
+use crate::Result;
+use crate::store::{Browsing, LoggedEvent};
+
+const PAGE_SIZE: usize = 50;
+const MAX_RELATED: usize = 20;
+/// A weaker match, as a share of the best one's score, is only the least unrelated.
+const RELATED_SHARE: f32 = 0.4;
+const SURROUNDING_TURNS: usize = 10;
+const HOOK_TIMES: usize = 60;
+
+#[derive(Serialize)]
+pub struct Page {
+    pub memories: Vec<Memory>,
+    /// Those that do not hold the text, but match it. Only the first page has them.
+    pub related: Vec<Memory>,
+    pub next: Option<(i64, i64)>,
+}
+
+#[derive(Serialize, Default)]
+pub struct Trends {
+    pub by_kind: BTreeMap<Kind, u32>,
+    pub added: Vec<(Date, u32)>,
+    pub tokens: Vec<(Date, u32)>,
+    /// Of the latest prompts, the oldest first, in milliseconds.
+    pub hook_times: Vec<(Timestamp, u32)>,
+}
+
+impl Engine {
+    pub fn projects_and_roles(&self, user: Option<&str>) -> Result<(BTreeSet<String>, BTreeSet<String>)> {
+        Ok(self.store.view_of_all(user, None)?.projects_and_roles(user))
+    }
+
+    pub fn browse(&self, scope: &Scope, browsing: &Browsing) -> Result<Page> {
+        let mut stored = self.store.read(|| self.store.page(&self.store.view(scope)?, browsing, PAGE_SIZE + 1))?;
+        let has_more = stored.len() > PAGE_SIZE;
+        stored.truncate(PAGE_SIZE);
+        let next = stored.last().filter(|_| has_more).map(|last| (last.memory.created_at.as_microsecond(), last.key));
+        let memories: Vec<Memory> = stored.into_iter().map(|stored| stored.memory).collect();
+
+        let is_searched =
+            !browsing.text.is_empty() && browsing.before.is_none() && browsing.status != Some(Status::Archived);
+        let found = if is_searched {
+            self.search_within(scope, &browsing.text, MAX_RELATED, &browsing.narrowing)?
+        } else {
+            Vec::new()
+        };
+        let floor = found.first().map_or(0.0, |best| RELATED_SHARE * best.score);
+        let related = found.into_iter().filter(|found| found.score > floor).map(|found| found.memory);
+        let is_wanted = |memory: &Memory| {
+            !memories.contains(memory) && browsing.status.is_none_or(|status| memory.status == status)
+        };
+        Ok(Page { related: related.filter(is_wanted).collect(), memories, next })
+    }
+
+    /// The turns around a turn, or around the place where a note was said.
+    pub fn surroundings(&self, scope: &Scope, id: &str) -> Result<Vec<Memory>> {
+        let Candidate { key, memory, .. } = self.find(scope, id)?;
+        let mentioned_in = || self.store.conversations_of(key).map(|mut all| all.pop());
+        let Some(conversation) = memory.conversation.clone().map_or_else(mentioned_in, |own| Ok(Some(own)))? else {
+            return Ok(Vec::new());
+        };
+        let mut turns = self.store.of_conversation(&self.store.view(scope)?, &conversation)?;
+        turns.retain(|turn| matches!(turn.memory.kind, Kind::Exchange | Kind::Document));
+        turns.sort_by_key(|turn| (turn.memory.created_at, turn.position));
+        let said_before = || turns.partition_point(|turn| turn.memory.created_at <= memory.created_at);
+        let at = turns.iter().position(|turn| turn.key == key).unwrap_or_else(said_before);
+        let near = turns.into_iter().skip(at.saturating_sub(SURROUNDING_TURNS)).take(2 * SURROUNDING_TURNS + 1);
+        let near: Vec<Memory> = near.map(|turn| turn.memory).collect();
+        Ok(if near == [memory] { Vec::new() } else { near })
+    }
+
+    pub fn trends(&self, scope: &Scope) -> Result<Trends> {
+        let (zone, mut trends) = (TimeZone::system(), Trends::default());
+        let (mut added, mut tokens) = (BTreeMap::new(), BTreeMap::new());
+        for (kind, at, count) in self.store.counts_over_time(&self.store.view(scope)?)? {
+            *trends.by_kind.entry(kind).or_default() += count;
+            *added.entry(zone.to_datetime(at).date()).or_default() += count;
+        }
+        for entry in self.store.log(scope, None, usize::MAX)? {
+            *tokens.entry(zone.to_datetime(entry.at).date()).or_default() += entry.tokens;
+            if entry.event == LoggedEvent::Prompt && trends.hook_times.len() < HOOK_TIMES {
+                trends.hook_times.extend(entry.milliseconds.map(|time| (entry.at, time)));
+            }
+        }
+        trends.hook_times.reverse();
+        Ok(Trends { added: added.into_iter().collect(), tokens: tokens.into_iter().collect(), ..trends })
+    }
+}

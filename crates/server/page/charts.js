@@ -1,0 +1,81 @@
+// Small plots. Each has its figures as text too, for whoever cannot see it.
+
+import { bar, h, svg } from "./dom.js";
+import { language, t } from "./words.js";
+
+const [WIDTH, HEIGHT] = [300, 100];
+
+/**
+ * @param {string} title
+ * @param {string} headline
+ * @param {(HTMLElement | SVGElement)[]} content
+ */
+function figure(title, headline, ...content) {
+  const nothing = h(
+    "p",
+    { class: "hint" },
+    t("Nothing yet. It fills as you work with Claude.", "还没有数据。和 Claude 多聊几次就有了。"),
+  );
+  const caption = h("figcaption", {}, h("span", {}, title), content.length > 0 && h("strong", {}, headline));
+  return h("figure", { class: "card" }, caption, ...(content.length ? content : [nothing]));
+}
+
+/**
+ * @param {string} title
+ * @param {string} headline
+ * @param {[label: string, value: number][]} points
+ * @param {"area" | "columns"} form
+ */
+export function plot(title, headline, points, form) {
+  if (!points.length) return figure(title, headline);
+  const most = Math.max(...points.map(([, value]) => value), 1);
+  const step = WIDTH / Math.max(points.length, form === "area" ? 1 : 14);
+  const top = (/** @type {number} */ value) => HEIGHT * (1 - value / most);
+  const outline = points
+    .map(([, value], at) => `${at * step},${top(value)} ${(at + 1) * step},${top(value)}`)
+    .join(" ");
+  const marks = points.map(([label, value], at) => {
+    const [y, width] = form === "area" ? [0, step] : [top(value), 0.75 * step];
+    return svg(
+      "rect",
+      { class: form, x: at * step, y, width, height: HEIGHT - y },
+      svg("title", {}, `${label}: ${value}`),
+    );
+  });
+  const [first, last] = [points[0][0], points[points.length - 1][0]];
+  const peak = t(`peak ${most.toLocaleString(language)}`, `最高 ${most.toLocaleString(language)}`);
+  const drawing = svg(
+    "svg",
+    {
+      viewBox: `0 0 ${WIDTH} ${HEIGHT}`,
+      preserveAspectRatio: "none",
+      role: "img",
+      "aria-label": `${title}: ${first} – ${last}, ${peak}`,
+    },
+    form === "area" && svg("polygon", { points: `0,${HEIGHT} ${outline} ${WIDTH},${HEIGHT}` }),
+    ...marks,
+  );
+  return figure(
+    title,
+    headline,
+    drawing,
+    h("div", { class: "axis hint" }, ...[first, peak, last].map((text) => h("span", {}, text))),
+  );
+}
+
+/**
+ * @param {string} title
+ * @param {[label: string, value: number, look: string][]} rows
+ */
+export function shares(title, rows) {
+  const most = Math.max(...rows.map(([, value]) => value));
+  const row = (/** @type {(typeof rows)[number]} */ [label, value, look]) =>
+    h(
+      "div",
+      { class: "share" },
+      h("span", {}, label),
+      h("div", { class: "track" }, bar(value / most, look)),
+      h("span", {}, value.toLocaleString(language)),
+    );
+  return figure(title, "", ...rows.map(row));
+}
