@@ -9,14 +9,18 @@ use strum::VariantNames;
 use crate::output::STRONG;
 use crate::verbs::Verb;
 
-const GROUPS: [(&str, &[&str]); 7] = [
+const GROUPS: [(&str, &[&str]); 8] = [
     ("Start here", &["setup", "remember", "search", "list", "forget", "doctor"]),
     ("What Claude is told", &["brief", "recall", "why", "log"]),
     ("Your memories", &["ui", "show", "edit", "archive", "restore", "import", "export", "stats"]),
     ("Keeping them true", &["review", "checkup", "tag", "tidy", "summarise"]),
     ("Keeping them safe", &["backup", "encrypt", "decrypt"]),
     ("With an API key", &["ask", "proxy"]),
-    ("Settings and upkeep", &["project", "pause", "resume", "config", "reindex", "uninstall", "hook", "mcp"]),
+    ("With a team", &["team", "serve"]),
+    (
+        "Settings and upkeep",
+        &["project", "pause", "resume", "config", "reindex", "completions", "uninstall", "hook", "mcp"],
+    ),
 ];
 
 /// Long-term memory for Claude, in Chinese and English
@@ -52,7 +56,7 @@ pub fn parse() -> Result<Cli, clap::Error> {
     for (title, names) in GROUPS {
         verbs += &format!("{STRONG}{title}:{STRONG:#}\n");
         for verb in names.iter().filter_map(|name| command.find_subcommand(name)) {
-            verbs += &format!("  {:<10} {}\n", verb.get_name(), verb.get_about().unwrap_or_default());
+            verbs += &format!("  {:<11} {}\n", verb.get_name(), verb.get_about().unwrap_or_default());
         }
         verbs.push('\n');
     }

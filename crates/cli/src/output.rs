@@ -6,7 +6,7 @@ use std::io::{self, IsTerminal, Write};
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use claude_mem_core::memory::{Confidence, Memory, Status};
-use claude_mem_core::text::measure::clip;
+use claude_mem_core::text::measure::{clip, one_line};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
@@ -89,17 +89,26 @@ pub fn row(memory: &Memory, text: &str) -> String {
 }
 
 /// `text` must be one printable line.
-pub fn whole_row(memory: &Memory, text: &str) -> String {
+fn whole_row(memory: &Memory, text: &str) -> String {
     let status = (memory.status != Status::Active).then(|| memory.status.to_string());
     let unsure = (memory.confidence == Confidence::Low).then(|| "unsure".to_owned());
     let global = memory.project.is_none().then(|| "global".to_owned());
-    let marks: String = status.into_iter().chain(unsure).chain(global).map(|mark| format!("[{mark}] ")).collect();
+    let waiting = if memory.is_injectable() { "" } else { ", not accepted" };
+    let author = memory.teammate().map(|name| format!("by {}{waiting}", clip(name, ROW_WIDTH)));
+    let marks: String =
+        status.into_iter().chain(unsure).chain(global).chain(author).map(|mark| format!("[{mark}] ")).collect();
     let tags: String = memory.tags.iter().map(|tag| format!(" #{}", clip(tag, ROW_WIDTH))).collect();
     let (id, day, kind) =
         (&memory.id, TimeZone::system().to_datetime(memory.created_at).date(), memory.kind.to_string());
     format!(
         "{ID}{id}{ID:#}  {FAINT}{day}  {kind:<10}{FAINT:#}  {CAUTION}{marks}{CAUTION:#}{text}{FAINT}{tags}{FAINT:#}"
     )
+}
+
+/// For a note that the user is about to vouch for.
+pub fn note_in_full(note: &Memory) -> String {
+    let guards = note.guard_paths.iter().chain(&note.guard_commands).map(|guard| format!(" [guards {guard}]"));
+    whole_row(note, &one_line(&(note.content.clone() + &guards.collect::<String>()))) + "\n"
 }
 
 pub fn rows<'a>(memories: impl IntoIterator<Item = &'a Memory>) -> String {

@@ -1,4 +1,4 @@
-//! The only background work: a child that records abandoned sessions, tidies, embeds what is waiting, and exits.
+//! The only background work: a child that records abandoned sessions, tidies, syncs, embeds what is waiting, and exits.
 
 use std::process::Command;
 use std::time::Duration;
@@ -11,15 +11,15 @@ use crate::trouble;
 
 pub const VERB: &str = "catch-up";
 const PATIENCE: Duration = Duration::from_secs(5);
-const SERVER_INTERVAL: Duration = Duration::from_secs(300);
+const SERVER_INTERVAL: Duration = Duration::from_secs(60);
 
 pub fn start_if_needed(engine: &Engine) -> Result<()> {
     if engine.needs_embedding_worker()? { start() } else { Ok(()) }
 }
 
-/// For tidying too.
+/// For chores too.
 pub fn start_if_due(engine: &Engine) -> Result<()> {
-    if engine.is_tidying_due()? { start() } else { start_if_needed(engine) }
+    if engine.has_chores()? { start() } else { start_if_needed(engine) }
 }
 
 pub fn start() -> Result<()> {
@@ -31,7 +31,7 @@ pub fn start() -> Result<()> {
 pub fn keep_up(home: Home) {
     let step = move || -> Result<()> {
         let engine = Engine::open(home.options()?)?;
-        let has_work = engine.is_tidying_due()? || engine.needs_embedding_worker()?;
+        let has_work = engine.has_chores()? || engine.needs_embedding_worker()?;
         drop(engine);
         if has_work {
             Command::new(std::env::current_exe()?).arg(VERB).output()?;
@@ -63,7 +63,7 @@ pub fn run() -> Result<()> {
 fn catch_up(home: &Home) -> Result<()> {
     let engine = Engine::open(home.options()?.waiting(PATIENCE))?;
     let captured: Vec<_> = engine.abandoned_sessions()?.iter().map(|session| engine.capture(session, None)).collect();
-    let tidied = engine.summarise_if_due().and(engine.tidy_if_due());
+    let tidied = engine.summarise_if_due().and(engine.tidy_if_due()).and(engine.sync_if_due());
     if engine.embedder().encoder().is_ok() {
         engine.embed_politely()?;
     }

@@ -7,6 +7,7 @@ pub mod memory;
 pub mod recall;
 pub mod settings;
 pub mod sketch;
+pub mod team;
 pub mod text;
 pub mod upkeep;
 pub mod vector;

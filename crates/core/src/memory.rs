@@ -6,6 +6,7 @@ use strum::{Display, EnumString, IntoStaticStr, VariantNames};
 
 /// The importance of an ordinary answered exchange.
 pub const ORDINARY_IMPORTANCE: f64 = 0.5;
+pub const MAX_NOTE_CHARACTERS: usize = 20_000;
 
 /// What sort of thing a memory is. The first five are notes: whole sentences, stored on purpose.
 #[derive(
@@ -163,6 +164,16 @@ impl Memory {
     pub fn has_guards(&self) -> bool {
         !(self.guard_paths.is_empty() && self.guard_commands.is_empty())
     }
+
+    /// Who wrote it, if it came from someone else through a team server.
+    pub fn teammate(&self) -> Option<&str> {
+        self.source.strip_prefix(BY_TEAMMATE).or_else(|| self.source.strip_prefix(UNACCEPTED))
+    }
+
+    /// False for a teammate's note that no admin has accepted, which only a search finds.
+    pub fn is_injectable(&self) -> bool {
+        !self.source.starts_with(UNACCEPTED)
+    }
 }
 
 /// Whose memories a call may see. Every read takes one, and applies it before ranking.
@@ -208,10 +219,16 @@ impl Scope {
 
 /// The start of the source of whatever a language model wrote.
 pub const BY_MODEL: &str = "model:";
+/// The starts of the sources of a teammate's memories. The name follows.
+pub const BY_TEAMMATE: &str = "team:";
+pub const UNACCEPTED: &str = "team-unaccepted:";
 
-/// A project's note neither reinforces, disputes nor replaces a global one, nor a role's a shared one.
+/// A project's note neither reinforces, disputes nor replaces a global one, nor a role's a shared one. A teammate's is
+/// changed only on purpose, since the change reaches everyone.
 pub fn has_same_reach(one: &Memory, other: &Memory) -> bool {
-    one.project.is_some() == other.project.is_some() && one.role == other.role
+    one.project.is_some() == other.project.is_some()
+        && one.role == other.role
+        && one.teammate().or(other.teammate()).is_none()
 }
 
 /// Tags as they are stored: trimmed, in lower case, each once.

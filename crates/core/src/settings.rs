@@ -1,7 +1,8 @@
-//! What users can change in `config.toml`. `docs/settings.md` describes each setting.
+//! What users can change in `config.toml`. The fields' doc comments become `docs/settings.md`.
 
 use std::num::NonZeroU32;
 
+use schemars::JsonSchema;
 use serde::de::{DeserializeOwned, IntoDeserializer};
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -11,7 +12,7 @@ use crate::memory::{Kind, ORDINARY_IMPORTANCE};
 pub const MAX_BLOCK_TOKENS: usize = 1500;
 const MIN_BLOCK_TOKENS: usize = 100;
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     pub brief: BriefSettings,
@@ -24,9 +25,10 @@ pub struct Settings {
     pub redaction: RedactionSettings,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct BriefSettings {
+    /// The size of the brief, from 100 to 1,500.
     pub tokens: Budget,
 }
 
@@ -36,11 +38,12 @@ impl Default for BriefSettings {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct RecallSettings {
+    /// The most that one prompt is given, from 100 to 1,500.
     pub tokens: Budget,
-    /// Groups of words or phrases that mean the same, beside the built-in ones.
+    /// Groups of your own jargon, such as `[["orion", "billing service", "计费"]]`.
     pub synonyms: Vec<Vec<String>>,
 }
 
@@ -50,8 +53,8 @@ impl Default for RecallSettings {
     }
 }
 
-/// For each kind, the days in which the advantage of being new falls to about a third.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+/// The days in which this kind's advantage of being new falls to about a third.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct AgingSettings {
     constraint: NonZeroU32,
@@ -89,7 +92,7 @@ impl AgingSettings {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct NoteSettings {
     /// Claude is told no proposal.
@@ -98,6 +101,7 @@ pub struct NoteSettings {
     pub auto_accept: bool,
     /// A note that nobody has confirmed for so long may be outdated; 0 for never.
     pub stale_days: u16,
+    /// The same for a note of progress.
     pub stale_progress_days: u16,
 }
 
@@ -107,11 +111,14 @@ impl Default for NoteSettings {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct TidySettings {
+    /// Tidy in the background.
     pub daily: bool,
+    /// An exchange is tidied away once it has gone unused for so long.
     pub unused_days: u16,
+    /// And only if it is less important than this.
     pub below_importance: Importance,
 }
 
@@ -121,23 +128,27 @@ impl Default for TidySettings {
     }
 }
 
-/// An empty text stands for the provider's default.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct SummarySettings {
     /// While it is empty, nothing is summarised and no request is made.
     pub model: String,
+    /// `"anthropic"`, or `"openai"` for any endpoint that speaks its chat completions.
     #[serde(deserialize_with = "in_any_case")]
     pub provider: Provider,
+    /// Where the requests go.
     pub base_url: String,
     /// The environment variable that holds the API key.
     pub key_variable: String,
+    /// Summarise in the background.
     pub daily: bool,
+    /// No request is sent that could take the day's total past this.
     pub daily_tokens: u32,
-    /// Of conversation, in one request.
+    /// The most of a conversation that one request holds.
     pub part_tokens: NonZeroU32,
-    /// For the estimate of a dry run, for a million tokens.
+    /// Of a million tokens sent, for the estimate of a dry run.
     pub input_price: f64,
+    /// Of a million tokens written.
     pub output_price: f64,
     /// Summarised exchanges are erased at this age; 0 for never.
     pub short_term_days: u16,
@@ -160,10 +171,12 @@ impl Default for SummarySettings {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct AskSettings {
+    /// For [`ask`](api-programs.md#ask) and the library.
     pub model: String,
+    /// The longest answer.
     pub max_tokens: NonZeroU32,
 }
 
@@ -173,7 +186,7 @@ impl Default for AskSettings {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Provider {
     Anthropic,
@@ -181,7 +194,7 @@ pub enum Provider {
     OpenAi,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "f64")]
 pub struct Importance(pub f64);
 
@@ -193,16 +206,17 @@ impl TryFrom<f64> for Importance {
     }
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct RedactionSettings {
+    /// `"skip"` keeps nothing of a message that holds a secret.
     #[serde(deserialize_with = "in_any_case")]
     pub mode: RedactionMode,
-    /// Regular expressions. If one has a group, only the first group is hidden.
+    /// Regular expressions to hide. If one has a group, only the first group is hidden.
     pub patterns: Vec<String>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum RedactionMode {
     /// Keep the message and hide the value.
@@ -218,7 +232,7 @@ fn in_any_case<'de, D: Deserializer<'de>, Choice: DeserializeOwned>(name: D) -> 
 }
 
 /// The size of a block in tokens.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "usize")]
 pub struct Budget(usize);
 

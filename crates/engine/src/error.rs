@@ -2,6 +2,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use claude_mem_core::capture::redact::BadPattern;
+use claude_mem_core::team::Problem;
 use rusqlite::ErrorCode;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -55,6 +56,9 @@ pub enum Error {
     /// A language model could not be reached, or refused. Secrets in its words are hidden.
     #[error("{0}")]
     Api(String),
+    /// A team server refused, or could not be reached.
+    #[error("{}", .0.message)]
+    Team(Problem),
     /// The caller's input cannot be used as it is.
     #[error("{0}")]
     Invalid(String),

@@ -12,9 +12,11 @@ pub mod platform;
 pub mod project;
 pub mod settings_file;
 mod store;
+mod team_client;
 mod transcript;
 pub mod vault;
 
 pub use engine::*;
 pub use error::{Error, Result};
 pub use store::{Browsing, Counts, Filter, LogEntry, LoggedEvent, Narrowing, Patience, STORE_FILE};
+pub use team_client::TeamClient;

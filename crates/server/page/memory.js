@@ -11,6 +11,7 @@ const SIDES = { user: t("You", "你"), claude: "Claude" };
 export function labels(memory) {
   /** @param {string | false | null} text */
   const mark = (text) => text && h("span", { class: "mark" }, text);
+  const [, isWaiting, teammate] = memory.source.match(/^team(-unaccepted)?:(.+)/) ?? [];
   return h(
     "div",
     { class: "labels" },
@@ -19,6 +20,8 @@ export function labels(memory) {
     mark(memory.confidence === "low" && t("Unconfirmed", "不确定")),
     mark(memory.project === null && t("Every project", "所有项目")),
     mark(memory.role),
+    mark(teammate && t(`From ${teammate}`, `来自 ${teammate}`)),
+    mark(isWaiting && t("Not accepted", "未采纳")),
     ...memory.tags.map((tag) => h("span", {}, `#${tag}`)),
     h("time", { datetime: memory.created_at }, day(memory.created_at)),
   );

@@ -4,6 +4,7 @@ mod engines;
 mod guard;
 pub mod proxy;
 mod serve;
+pub mod team;
 pub mod ui;
 
 pub use engines::Host;

@@ -36,6 +36,10 @@ impl Listener {
         self.socket.local_addr()
     }
 
+    pub(crate) fn block_on<T>(&self, work: impl Future<Output = T>) -> T {
+        self.runtime.block_on(work)
+    }
+
     pub(crate) fn serve(self, router: Router) -> io::Result<()> {
         let Self { runtime, socket, stop } = self;
         let socket = socket.tap_io(|stream| drop(stream.set_nodelay(true)));

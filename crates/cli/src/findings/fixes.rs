@@ -29,9 +29,8 @@ pub struct Fix {
 impl Item {
     pub fn of(finding: Finding) -> Self {
         let (title, memories) = describe(&finding);
-        // A note is shown whole, since the user is about to vouch for it.
         let row = |memory: &Memory| match memory.kind.is_note() {
-            true => output::whole_row(memory, &one_line(&memory.content)) + "\n",
+            true => output::note_in_full(memory),
             false => output::rows([memory]),
         };
         let description =

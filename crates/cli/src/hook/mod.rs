@@ -133,7 +133,7 @@ fn handle(event: Event, common: Option<Common>, patience: Duration) -> Result<Ou
 
 fn catch_up(engine: &Engine) -> Result<()> {
     let has_work = engine.needs_embedding_worker().unwrap_or(false)
-        || engine.is_tidying_due()?
+        || engine.has_chores()?
         || !engine.abandoned_sessions()?.is_empty();
     if has_work { worker::start() } else { Ok(()) }
 }

@@ -117,7 +117,7 @@ fn edit(path: &Path, key: String, change: &dyn Fn(&mut dyn TableLike, &str) -> R
     files::replace(path, &document.to_string()).map(|()| key)
 }
 
-fn flattened(settings: &Settings) -> Vec<(String, Value)> {
+pub fn flattened(settings: &Settings) -> Vec<(String, Value)> {
     let fields = |value: Value| if let Value::Object(fields) = value { fields } else { Default::default() };
     let of_section = |(section, values): (String, Value)| {
         fields(values).into_iter().map(move |(name, value)| (format!("{section}.{name}"), value))

@@ -12,6 +12,7 @@ mod forget;
 mod import;
 mod list;
 mod log;
+mod manual;
 mod pause;
 mod project;
 mod proxy;
@@ -20,11 +21,13 @@ mod reindex;
 mod remember;
 mod review;
 mod search;
+mod serve;
 mod setup;
 mod show;
 mod stats;
 mod summarise;
 mod tag;
+mod team;
 mod tidy;
 mod ui;
 mod uninstall;
@@ -107,10 +110,18 @@ pub enum Verb {
     Proxy(proxy::Args),
     /// Ask Claude, with memory; needs an API key
     Ask(ask::Args),
+    /// Share notes and documents with a team, and manage it
+    Team(team::Args),
+    /// Run a team's server, on PostgreSQL
+    Serve(serve::Args),
     /// Handle one Claude Code event from stdin
     Hook(Caller),
     /// Serve the memory tools over MCP, on stdin and stdout
     Mcp(Caller),
+    /// Print a script that completes these commands in a shell
+    Completions(manual::Completions),
+    #[command(hide = true)]
+    Manual(manual::Args),
     #[command(name = worker::VERB, hide = true)]
     Worker,
 }
@@ -155,11 +166,15 @@ impl Verb {
             Self::Backup(args) => backup::run(args, &common),
             Self::Encrypt(args) => encrypt::encrypt(args, &common),
             Self::Decrypt => encrypt::decrypt(&common),
+            Self::Completions(args) => manual::completions(args, &common),
+            Self::Manual(args) => manual::run(args),
             Self::Worker => worker::run(),
             Self::Summarise(args) => summarise::run(args, &common),
             Self::Proxy(args) => proxy::run(args, &common),
             Self::Ask(args) => ask::run(args, &common),
             Self::Ui(args) => ui::run(args, &common),
+            Self::Team(args) => team::run(args, &common),
+            Self::Serve(args) => serve::run(args, &common),
             Self::Mcp(caller) => mcp::run(common, caller.plugin),
             Self::Hook(caller) => {
                 hook::run(Some(common), caller.plugin);

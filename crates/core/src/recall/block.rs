@@ -36,6 +36,8 @@ impl Phrase {
 
 const TITLE: Phrase = Phrase("[Project memory: constraints and background]", "[项目记忆 - 用户此前定下的约束和背景]");
 pub(super) const UNCONFIRMED: Phrase = Phrase("(unconfirmed) ", "（待确认）");
+const BY_TEAMMATE: Phrase = Phrase("(from teammate {}) ", "（来自队友 {}）");
+const TEAM_DOCUMENT: Phrase = Phrase("(team document, imported by {}) ", "（团队文档，由 {} 导入）");
 const OUTDATED: Phrase = Phrase("(may be outdated)", "（此条可能过时，请确认）");
 const TOOLS: Phrase =
     Phrase("(The claude-mem tools search and get find more.)", "（claude-mem 的 search、get 工具可查到更多。）");
@@ -155,6 +157,10 @@ impl Draft {
         let mut line = String::new();
         if memory.status == Status::Proposed || memory.confidence == Confidence::Low {
             line += UNCONFIRMED.pick(chinese);
+        }
+        if let Some(author) = memory.teammate() {
+            let mark = if memory.kind.is_note() { BY_TEAMMATE } else { TEAM_DOCUMENT };
+            line += &mark.pick(chinese).replace("{}", &clip(author, SPEAKER_WIDTH));
         }
         if matches!(memory.kind, Kind::Exchange | Kind::Summary) {
             line += &format!("{} ", self.layout.zone.to_datetime(memory.created_at).date());

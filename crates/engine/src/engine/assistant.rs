@@ -2,13 +2,14 @@
 
 use claude_mem_core::memory::{BY_MODEL, Confidence, Kind, Memory, Scope, Status};
 use claude_mem_core::recall::pool::Candidate;
+use claude_mem_core::team::documents;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use serde::Serialize;
 
 use super::doubts::BLOCK_PATIENCE;
 use super::notes::drafted;
-use super::{Engine, Note, Remembered, now};
+use super::{Engine, Found, Note, Remembered, now};
 use crate::store::{Narrowing, View};
 use crate::{Error, Result};
 
@@ -22,6 +23,8 @@ pub struct Told {
     pub kind: Kind,
     pub date: Date,
     pub text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from_teammate: Option<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub unconfirmed: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -39,8 +42,13 @@ impl Engine {
         limit: usize,
         narrowing: &Narrowing,
     ) -> Result<Vec<Told>> {
-        let found = self.search_within(scope, query, limit, narrowing)?;
-        self.told(&self.store.view(scope)?, found.into_iter().map(|found| (found.memory, found.excerpt)).collect())
+        let found = self.search_within(scope, query, limit, narrowing, true)?;
+        // A team's document is not in the store, so `get` could not fetch the rest of it.
+        let shown = |Found { memory, excerpt, .. }| {
+            let text = if documents::key_of(&memory.id).is_some() { memory.content.clone() } else { excerpt };
+            (memory, text)
+        };
+        self.told(&self.store.view(scope)?, found.into_iter().map(shown).collect())
     }
 
     /// The memory first. Then, for an exchange, the turns around it in order, and for a summary, what it cites.
@@ -143,7 +151,10 @@ impl Engine {
             Ok(Told {
                 kind: memory.kind,
                 date: zone.to_datetime(memory.created_at).date(),
-                unconfirmed: memory.status == Status::Proposed || memory.confidence == Confidence::Low,
+                from_teammate: memory.teammate().map(str::to_owned),
+                unconfirmed: memory.status == Status::Proposed
+                    || memory.confidence == Confidence::Low
+                    || !memory.is_injectable(),
                 may_be_outdated: doubt.exists(),
                 see_newer: doubt.newer.into_iter().map(|newer| newer.memory.id).collect(),
                 id: memory.id,

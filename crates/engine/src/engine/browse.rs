@@ -52,7 +52,7 @@ impl Engine {
         let is_searched =
             !browsing.text.is_empty() && browsing.before.is_none() && browsing.status != Some(Status::Archived);
         let found = if is_searched {
-            self.search_within(scope, &browsing.text, MAX_RELATED, &browsing.narrowing)?
+            self.search_within(scope, &browsing.text, MAX_RELATED, &browsing.narrowing, false)?
         } else {
             Vec::new()
         };

@@ -9,6 +9,7 @@ use claude_mem_core::id;
 use claude_mem_core::memory::Scope;
 use claude_mem_core::recall::block::{Block, ids_in, notice};
 use claude_mem_core::recall::pool::Key;
+use claude_mem_core::team::documents;
 use jiff::SignedDuration;
 
 use super::answered::as_turn;
@@ -130,7 +131,7 @@ impl Engine {
         if let Some(query) = query {
             let _words_serve_meanwhile = self.embed_stragglers(scope, || Ok(context.clone()));
             let block =
-                self.trace_in_context(scope, query, Some(&turn.conversation), &context, |trace| Ok(trace.block))?;
+                self.trace_in_context(scope, query, Some(&turn.conversation), &context, true, |trace| Ok(trace.block))?;
             turn.given.extend(ids_in(&block.text));
             blocks.push(block);
         }
@@ -168,7 +169,7 @@ impl Engine {
     }
 
     fn keys_of(&self, ids: &[String]) -> Result<Vec<Key>> {
-        ids.iter().filter_map(|id| self.store.key_of(id).transpose()).collect()
+        ids.iter().filter_map(|id| self.store.key_of(id).map(|key| key.or(documents::key_of(id))).transpose()).collect()
     }
 }
 

@@ -30,7 +30,9 @@ impl Engine {
                     newer.extend(self.successors(view, &note.memory)?.pop());
                 }
             }
-            newer.retain(|newer| self.is_recallable(&newer.memory) && !quotes(memory, &newer.memory));
+            newer.retain(|newer| {
+                self.is_recallable(&newer.memory) && newer.memory.is_injectable() && !quotes(memory, &newer.memory)
+            });
             let is_stale = is_stale(memory, &self.settings.notes, now()) || self.is_marked_outdated(memory)?;
             Ok(Doubt { is_stale, missing_file: self.missing_file(memory, deadline)?, newer })
         }

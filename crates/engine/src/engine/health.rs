@@ -59,7 +59,7 @@ impl Engine {
         probes.iter().for_each(|probe| self.try_to_embed(&probe.id));
 
         let has_vectors = self.embedder.encoder().is_ok() && self.has_comparable_vectors()?;
-        let found = self.search(&scope, if has_vectors { "看守灯塔的人擦灯" } else { "lighthouse" }, 1);
+        let found = self.search_here(&scope, if has_vectors { "看守灯塔的人擦灯" } else { "lighthouse" }, 1);
         self.store.write(|| probes.iter().try_for_each(|probe| self.store.delete(&self.find(&scope, &probe.id)?)))?;
         Ok(found?.first().is_some_and(|best| best.memory.id == probes[0].id && best.score > 0.0))
     }

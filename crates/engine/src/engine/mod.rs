@@ -30,6 +30,7 @@ mod spotting;
 mod storing;
 mod summaries;
 mod tags;
+mod team;
 mod tidy;
 mod tools;
 mod withdrawal;
@@ -65,6 +66,7 @@ pub use search::Found;
 pub use sessions::{Beginning, Session};
 pub use summaries::{Estimate, Summarised};
 pub use tags::Tag;
+pub use team::{Published, Synced, TeamStatus};
 pub use tools::ToolCall;
 pub use withdrawal::Withdrawal;
 

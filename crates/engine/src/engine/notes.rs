@@ -6,6 +6,7 @@ use std::hash::{BuildHasher, RandomState};
 use claude_mem_core::capture::classify::{importance_of_kind, kind_of_note};
 use claude_mem_core::capture::redact::Redacted;
 use claude_mem_core::id;
+use claude_mem_core::memory::MAX_NOTE_CHARACTERS;
 use claude_mem_core::memory::{
     BY_MODEL, Confidence, Kind, Memory, Scope, Status, has_same_reach, kind_in_place_of, normalise_tags,
 };
@@ -23,7 +24,6 @@ pub(super) const LIVE: [Status; 2] = [Status::Active, Status::Proposed];
 const MAX_GUARDS: usize = 100;
 /// Of one new note, and against one old note.
 const MAX_CLASHES: usize = 3;
-const MAX_NOTE_CHARACTERS: usize = 20_000;
 /// What a restatement adds to a note's importance.
 const REINFORCEMENT: f64 = 0.05;
 

@@ -64,7 +64,8 @@ impl Engine {
     ) -> Result<Brief> {
         let view = self.store.view(scope)?;
         let filter = Filter { kinds: brief::KINDS.to_vec(), statuses: vec![Status::Active], limit: None };
-        let stored = self.store.list(&view, &filter)?;
+        let mut stored = self.store.list(&view, &filter)?;
+        stored.retain(|note| note.memory.is_injectable());
         let in_context =
             stored.iter().filter(|note| seen.contains(&note.key)).map(|note| note.memory.id.clone()).collect();
         let notes: Vec<Memory> = stored.into_iter().map(|stored| stored.memory).collect();
@@ -86,8 +87,11 @@ impl Engine {
         session: Option<&str>,
         finish: impl FnOnce(Trace) -> Result<T>,
     ) -> Result<T> {
-        let context = session.map(|session| self.store.context(session)).transpose()?.unwrap_or_default();
-        self.trace_in_context(scope, prompt, session, &context, finish)
+        let mut context = HashSet::new();
+        if let Some(session) = session {
+            context.extend(self.store.context(session)?.into_iter().chain(self.documents_in_context(scope, session)?));
+        }
+        self.trace_in_context(scope, prompt, session, &context, true, finish)
     }
 
     /// `context` is what the model of the conversation `session` has in front of it.
@@ -97,11 +101,13 @@ impl Engine {
         prompt: &str,
         session: Option<&str>,
         context: &HashSet<Key>,
+        with_team: bool,
         finish: impl FnOnce(Trace) -> Result<T>,
     ) -> Result<T> {
         let now = ZonedDateTime::now();
         let text = if is_small_talk(prompt) { String::new() } else { essence(prompt) };
-        let (query, pool) = self.gather(scope, text, 0, &now)?;
+        let (query, mut pool) = self.gather(scope, text, with_team.then_some(prompt), 0, &now)?;
+        pool.candidates.retain(|candidate| candidate.memory.is_injectable());
         let ranker = Ranker::of(&query, &pool);
         let ranked = self.order(&ranker, &pool, &now);
 
@@ -124,17 +130,23 @@ impl Engine {
         ranked
     }
 
-    /// `at_least` raises the number of candidates from each side.
+    /// `at_least` raises the number of candidates from each side. With the `prompt` that `text` came from, the team's
+    /// documents are searched too, where the user has chosen that.
     pub(super) fn gather(
         &self,
         scope: &Scope,
         text: String,
+        prompt: Option<&str>,
         at_least: usize,
         now: &ZonedDateTime,
     ) -> Result<(Query, Pool)> {
         self.store.read(|| {
             let view = self.store.view(scope)?;
-            let has_work = view.size() > 0 && !text.trim().is_empty();
+            let team = prompt
+                .map(|prompt| self.documents_of(scope).map(|found| found.zip(Some(prompt))))
+                .transpose()?
+                .flatten();
+            let has_work = (view.size() > 0 || team.is_some()) && !text.trim().is_empty();
             let use_vectors = has_work && self.has_comparable_vectors()?;
             // The store's work on the words hides behind the encoder's, which takes longer.
             let (embedding, mut pool) = (use_vectors.then(|| self.embedder.query(&text)), Pool::default());
@@ -146,6 +158,9 @@ impl Engine {
                 pool.corpus.sample = self.store.sample(&view, SAMPLE)?;
                 pool.query_vector = embedding.wait();
             }
+            let start =
+                |(project, prompt)| self.start_remote_search(project, prompt, &query, pool.query_vector.as_ref());
+            let remote = team.filter(|_| has_work).map(start).transpose()?.flatten();
 
             let ranker = Ranker::new(&query, &pool.corpus, pool.query_vector.as_ref());
             if let Some(meaning) = ranker.meaning() {
@@ -161,6 +176,9 @@ impl Engine {
                     neighbours.extend(self.store.neighbours(best.candidate, NEIGHBOUR_REACH)?);
                 }
                 self.add_candidates(&view, neighbours, &mut pool.candidates)?;
+            }
+            if let Some(remote) = remote {
+                self.finish_remote_search(remote, scope, &query, &mut pool);
             }
             Ok((query, pool))
         })

@@ -52,7 +52,7 @@ impl Engine {
             queue.extend(clashes);
             queue
                 .extend(self.awaiting_confirmation(&view)?.into_iter().map(|memories| Finding::Withdrawn { memories }));
-            for note in active {
+            for note in active.into_iter().filter(|note| note.memory.teammate().is_none()) {
                 let suggested_guards = guard::suggested(&note.memory);
                 if !suggested_guards.is_empty() && !self.store.is_dismissed(note.key, Dismissal::Guard)? {
                     queue.push(Finding::Unguarded { memory: note.memory, suggested_guards });

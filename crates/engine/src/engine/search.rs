@@ -29,7 +29,12 @@ pub struct Found {
 
 impl Engine {
     pub fn search(&self, scope: &Scope, text: &str, limit: usize) -> Result<Vec<Found>> {
-        self.search_within(scope, text, limit, &Narrowing::default())
+        self.search_within(scope, text, limit, &Narrowing::default(), true)
+    }
+
+    /// Nothing is sent to a team server.
+    pub(super) fn search_here(&self, scope: &Scope, text: &str, limit: usize) -> Result<Vec<Found>> {
+        self.search_within(scope, text, limit, &Narrowing::default(), false)
     }
 
     pub(super) fn search_within(
@@ -38,10 +43,16 @@ impl Engine {
         text: &str,
         limit: usize,
         narrowing: &Narrowing,
+        with_team: bool,
     ) -> Result<Vec<Found>> {
         let (now, is_narrowed) = (ZonedDateTime::now(), *narrowing != Narrowing::default());
-        let (query, mut pool) =
-            self.gather(scope, essence(text), if is_narrowed { NARROWED_CANDIDATES as usize } else { limit }, &now)?;
+        let (query, mut pool) = self.gather(
+            scope,
+            essence(text),
+            with_team.then_some(text),
+            if is_narrowed { NARROWED_CANDIDATES as usize } else { limit },
+            &now,
+        )?;
         if is_narrowed {
             let view = self.store.view(scope)?;
             self.add_candidates(

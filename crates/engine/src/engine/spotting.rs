@@ -120,7 +120,7 @@ impl Engine {
     fn conversations_that_asked(&self, session: &Session, asked: &str) -> Result<Vec<String>> {
         let vector = |text: &str| self.embedder.query(text).wait();
         let (own, mut conversations) = (vector(asked), Vec::new());
-        for found in self.search(&session.scope, asked, QUESTIONS_COMPARED)? {
+        for found in self.search_here(&session.scope, asked, QUESTIONS_COMPARED)? {
             let content = &found.memory.content;
             let is_same = |other: &str| {
                 wording(other) == wording(asked)

@@ -24,8 +24,12 @@ impl Engine {
         if is_dry_run { Ok(plan()?.into_iter().map(|stored| stored.memory).collect()) } else { self.erase(plan) }
     }
 
-    /// Whether [`Engine::tidy_if_due`] has anything to look at.
-    pub fn is_tidying_due(&self) -> Result<bool> {
+    /// Whether the background worker has anything to tidy, summarise or sync.
+    pub fn has_chores(&self) -> Result<bool> {
+        Ok(self.is_tidying_due()? || self.is_sync_due()?)
+    }
+
+    fn is_tidying_due(&self) -> Result<bool> {
         Ok(self.has_expired()?
             || self.is_summarising_due()?
             || self.settings.tidy.daily && self.store.is_due(CHORE, now())?)

@@ -46,7 +46,7 @@ impl Engine {
             rule.guard_paths.iter().any(|pattern| paths.iter().any(|path| covers(pattern, path)))
                 || !line.is_empty() && rule.guard_commands.iter().any(|pattern| guard::covers_command(pattern, line))
         };
-        Ok(rules.into_iter().map(|rule| rule.memory).filter(applies).collect())
+        Ok(rules.into_iter().map(|rule| rule.memory).filter(Memory::is_injectable).filter(applies).collect())
     }
 
     /// The notes that name the file and are not in the model's context. As with [`Engine::prompt`], the outcome of
@@ -62,6 +62,7 @@ impl Engine {
         notes.retain(|note| {
             !context.contains(&note.key)
                 && self.is_recallable(&note.memory)
+                && note.memory.is_injectable()
                 && files::names(&note.memory.content, &path)
         });
         notes.sort_by_key(|note| {

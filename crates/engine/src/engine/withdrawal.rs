@@ -36,7 +36,9 @@ impl Withdrawn {
 impl Engine {
     pub(super) fn withdraw(&self, scope: &Scope, subject: &str) -> Result<Withdrawal> {
         let (memories, awaiting_confirmation) = self.take_out(scope, false, |view| self.holding(view, subject))?;
-        let mut similar = self.trace(scope, subject, None, |trace| Ok(trace.block.memories)).unwrap_or_default();
+        let mut similar = self
+            .trace_in_context(scope, subject, None, &Default::default(), false, |trace| Ok(trace.block.memories))
+            .unwrap_or_default();
         similar.truncate(MAX_SIMILAR);
         Ok(Withdrawal { subject: subject.to_owned(), memories, awaiting_confirmation, similar })
     }

@@ -43,6 +43,10 @@ pub fn ending(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
+pub fn is_text(path: &Path) -> bool {
+    TEXT_ENDINGS.contains(&&*ending(path))
+}
+
 /// A folder stands for the files below it, the newest first, but for those that are hidden or that git ignores.
 pub fn files_in(paths: &[PathBuf]) -> Result<Files> {
     let mut files = Files::default();

@@ -25,6 +25,7 @@ use crate::lines::Lines;
 use crate::{Error, Result};
 use database::Database;
 pub(crate) use fields::Fields;
+pub(crate) use files::is_text;
 pub use files::{Files, Found, files_in};
 pub use formats::auto_memory::FOLDER as AUTO_MEMORY_FOLDER;
 pub(crate) use formats::thedotmack::PROMPT_SOURCE;

@@ -2,6 +2,7 @@
 
 use claude_mem_core::recall::block;
 use claude_mem_core::recall::pool::Key;
+use claude_mem_core::team::documents;
 use jiff::Timestamp;
 use rusqlite::{Params, params};
 
@@ -64,6 +65,7 @@ impl Store {
         for id in block::ids_in(&turn.block) {
             match self.key_of(&id)? {
                 Some(key) => shown.push(key),
+                None if documents::key_of(&id).is_some() => {}
                 None => turn.block = block::without(&turn.block, |other| other == id),
             }
         }

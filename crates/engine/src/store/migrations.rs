@@ -10,6 +10,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/0001_first.sql"),
     include_str!("../../migrations/0002_api_turns.sql"),
     include_str!("../../migrations/0003_browsing.sql"),
+    include_str!("../../migrations/0004_team.sql"),
 ];
 pub const LATEST: usize = MIGRATIONS.len();
 

@@ -63,6 +63,7 @@ impl Store {
         ] {
             self.run(&format!("UPDATE {table} SET {column} = ?2 WHERE {column} = ?1"), [old, new])?;
         }
+        self.run("UPDATE OR REPLACE team_rules SET project = ?2 WHERE project = ?1", [old, new])?;
         self.run("DELETE FROM aliases WHERE name = project", []).map(drop)
     }
 

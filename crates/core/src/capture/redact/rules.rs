@@ -61,11 +61,11 @@ const CREDENTIALS: [Rule; 11] = [
     },
     Rule {
         hints: &[
-            "sk-ant", "glpat", "hf_", "npm_", "pypi-", "ltai", "akid", "sg.", "shp", "dop_", "gsk_", "xai-", "pplx",
-            "whsec", "ya29", "gocspx", "hvs.", "xapp",
+            "cmt_", "sk-ant", "glpat", "hf_", "npm_", "pypi-", "ltai", "akid", "sg.", "shp", "dop_", "gsk_", "xai-",
+            "pplx", "whsec", "ya29", "gocspx", "hvs.", "xapp",
         ],
         pattern: concat!(
-            r"(?-u:\b)(?:(?:sk-ant-|glpat-|pypi-|xai-|pplx-|GOCSPX-|xapp-|ya29\.|hvs\.|SG\.[A-Za-z0-9_-]{16,}\.)[A-Za-z0-9_-]{16,}",
+            r"(?-u:\b)(?:(?:cmt_|sk-ant-|glpat-|pypi-|xai-|pplx-|GOCSPX-|xapp-|ya29\.|hvs\.|SG\.[A-Za-z0-9_-]{16,}\.)[A-Za-z0-9_-]{16,}",
             r"|(?:hf_|npm_|gsk_|whsec_|dop_v1_|shp[a-z]{2}_)[A-Za-z0-9]{24,}|(?:LTAI|AKID)[A-Za-z0-9]{12,})"
         ),
         confirm: always,

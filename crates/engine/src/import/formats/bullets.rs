@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use claude_mem_core::memory::Kind;
+use claude_mem_core::memory::MAX_NOTE_CHARACTERS;
 use claude_mem_core::recall::markdown::TITLES;
 use claude_mem_core::text::cues::has_any;
 use claude_mem_core::text::measure::{is_chinese, is_cjk};
@@ -24,7 +25,6 @@ const PROCEDURE: &str = "steps|how to|process|procedure|workflow|release|releasi
 const MAX_LABEL_CHARACTERS: usize = 40;
 const MAX_LEAD_CHARACTERS: usize = 200;
 /// A longer bullet is left in the rest.
-const MAX_NOTE_CHARACTERS: usize = 20_000;
 /// A bullet of fewer words does not say what it is about.
 const SENTENCE_WORDS: usize = 3;
 

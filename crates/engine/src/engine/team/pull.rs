@@ -1,0 +1,151 @@
+//! Takes the server's versions of notes into the store.
+
+use claude_mem_core::capture::classify::importance_of_kind;
+use claude_mem_core::id;
+use claude_mem_core::memory::{BY_TEAMMATE, Memory, Scope, Status, UNACCEPTED};
+use claude_mem_core::recall::pool::Candidate;
+use claude_mem_core::team::notes::{ListChanges, SharedNote, Version};
+use claude_mem_core::team::people::Project;
+use claude_mem_core::team::{PRIVATE, WHOLE_TEAM};
+
+use super::Synced;
+use super::push::digest;
+use crate::engine::{Engine, now};
+use crate::store::{Dismissal, Link, Tie};
+use crate::{Result, TeamClient};
+
+impl Engine {
+    /// From the project's revision on.
+    pub(super) fn pull(&self, client: &TeamClient, me: &str, mut project: Project, synced: &mut Synced) -> Result<()> {
+        let mut is_complete = true;
+        loop {
+            let changes = client.call(&ListChanges { project: project.name.clone(), since: project.revision })?.changes;
+            let Some(last) = changes.last().filter(|last| last.version > project.revision) else { break };
+            project.revision = last.version;
+            is_complete &= self.take_in(me, &project.name, &changes, synced)?;
+            if is_complete {
+                self.store.write(|| self.store.save_team_project(&project))?;
+            }
+        }
+        self.store.write(|| self.mark_conflicts(&project.name))
+    }
+
+    /// False if one was passed over, because an edit here has yet to be sent.
+    pub(super) fn take_in(&self, me: &str, project: &str, versions: &[Version], synced: &mut Synced) -> Result<bool> {
+        let mut is_complete = true;
+        let erased = self.erase(|| {
+            let mut removed = Vec::new();
+            for version in versions.iter().filter(|version| id::is_valid(&version.id)) {
+                match (self.store.link(project, &version.id)?, &version.note) {
+                    (None, None) => {}
+                    (Some(Link { tie: Tie::Unshared | Tie::Leaving, .. }), _) => {}
+                    // This is our own unsharing, and the note is about to be shared again.
+                    (Some(link), None) if link.version == Some(version.version) => {}
+                    (Some(link), None) => {
+                        self.store.remove_link(&link)?;
+                        let is_tied_elsewhere = |note: &Candidate| {
+                            self.store
+                                .links_of(note.key)
+                                .is_ok_and(|links| links.iter().any(|link| link.tie == Tie::Shared))
+                        };
+                        removed.extend(self.linked(&link)?.filter(|note| !is_tied_elsewhere(note)));
+                    }
+                    (Some(Link { tie: Tie::Hidden, .. }), _) => {}
+                    (Some(link), Some(_)) if self.change_of(&link)?.is_some() => is_complete = false,
+                    (link, Some(note)) if note.kind.is_note() => {
+                        synced.received += usize::from(self.apply(me, project, link, version, note)?)
+                    }
+                    _ => {}
+                }
+            }
+            Ok(removed)
+        })?;
+        synced.removed += erased.len();
+        Ok(is_complete)
+    }
+
+    /// Returns whether anything changed.
+    fn apply(&self, me: &str, project: &str, link: Option<Link>, version: &Version, note: &SharedNote) -> Result<bool> {
+        let view = self.store.view_of_all(None, None)?;
+        let is_mine = version.author == me;
+        let mut link = link.unwrap_or_else(|| Link::new(project, &version.id, None));
+        // The user's own note may be here from an earlier login. Any other memory with that id is not this one.
+        let is_same = |old: &Candidate| is_mine && old.memory.user.is_none() && old.memory.content == note.content;
+        let old = match self.linked(&link)? {
+            None => self.store.find(&view, &version.id)?.filter(is_same),
+            linked => linked,
+        };
+        let revise = |memory: &mut Memory| {
+            note.apply_to(memory);
+            memory.updated_at = memory.updated_at.max(version.updated_at);
+            match (is_mine, version.is_accepted) {
+                (true, _) if memory.teammate().is_none() => {}
+                (true, _) => memory.source = "user:team".into(),
+                (false, is_accepted) => {
+                    memory.source = format!("{}{}", if is_accepted { BY_TEAMMATE } else { UNACCEPTED }, version.author)
+                }
+            }
+        };
+        let key = match &old {
+            Some(old) => {
+                let is_withdrawn = self.store.withdrawn()?.iter().any(|withdrawn| withdrawn.key == old.key);
+                self.rewrite(&view, old.key, |memory| {
+                    revise(memory);
+                    memory.status = if is_withdrawn { Status::Archived } else { memory.status };
+                })?;
+                if old.memory.content != note.content {
+                    self.store.strike_from_api_turns(old.key, &old.memory.id)?;
+                }
+                Some(old.key)
+            }
+            None => {
+                let is_taken = self.store.key_of(&version.id)?.is_some();
+                let id =
+                    if is_taken { id::derive(&[project, &version.id, &now().to_string()]) } else { version.id.clone() };
+                let owner = Scope { project: project.to_owned(), user: None, role: note.role.clone() };
+                let mut memory = owner.memory(id, note.kind, String::new(), "user:team", note.created_at);
+                memory.project = if project == PRIVATE {
+                    note.project.clone()
+                } else {
+                    memory.project.filter(|_| project != WHOLE_TEAM)
+                };
+                memory.importance = importance_of_kind(note.kind);
+                revise(&mut memory);
+                self.store.insert(&self.redactor.stored_memory(memory), now())?
+            }
+        };
+        if note.conflicts_with.is_none() {
+            self.set_conflict(&link, false)?;
+        }
+        let has_changed = link.version != Some(version.version);
+        (link.memory, link.version, link.is_accepted) = (key, Some(version.version), version.is_accepted);
+        link.rival.clone_from(&note.conflicts_with);
+        // Of the note as it is here, since our own redaction may have hidden more.
+        link.digest =
+            self.linked(&link)?.map(|stored| self.as_shared(&link, &stored)).transpose()?.as_ref().map(digest);
+        self.store.save_link(&link).map(|()| has_changed)
+    }
+
+    fn mark_conflicts(&self, project: &str) -> Result<()> {
+        self.store.links_in(project)?.iter().try_for_each(|link| self.set_conflict(link, true))
+    }
+
+    /// A conflict is a clash like any other, for as long as both notes are in force.
+    fn set_conflict(&self, link: &Link, is_open: bool) -> Result<()> {
+        let Some(rival) = link.rival.as_ref().map(|rival| self.store.link(&link.project, rival)).transpose()?.flatten()
+        else {
+            return Ok(());
+        };
+        let Some((older, newer)) = self.linked(&rival)?.zip(self.linked(link)?) else { return Ok(()) };
+        let is_open = is_open
+            && [&older, &newer].iter().all(|note| note.memory.status != Status::Archived)
+            && !self.store.is_dismissed(newer.key, Dismissal::Pair(&older.memory.id))?;
+        if is_open != older.memory.disputed_by.contains(&newer.memory.id) {
+            self.rewrite(&self.store.view_of_all(None, None)?, older.key, |older| {
+                older.disputed_by.retain(|id| *id != newer.memory.id);
+                older.disputed_by.extend(is_open.then(|| newer.memory.id.clone()));
+            })?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,158 @@
+//! One round with the server: what the user may see, then our changes out, then theirs in.
+
+use std::fs::File;
+use std::time::{Duration, SystemTime};
+
+use claude_mem_core::memory::{BY_MODEL, Confidence, Scope, Status};
+use claude_mem_core::team::people::{Level, Project, WhoAmI};
+use claude_mem_core::team::{PRIVATE, Problem};
+use serde::Serialize;
+
+use crate::engine::{Engine, now};
+use crate::store::{Filter, Link, Login, Tie};
+use crate::{Error, Result, TeamClient, platform};
+
+const LOCK_FILE: &str = "team.lock";
+/// Its time is that of the latest attempt. A file can be read and written while the store is locked.
+const ATTEMPT_FILE: &str = "team.attempt";
+const INTERVAL: Duration = Duration::from_secs(60);
+const PATIENCE: Duration = Duration::from_secs(15);
+
+#[derive(Debug, Default, Serialize)]
+pub struct Synced {
+    pub sent: usize,
+    pub received: usize,
+    pub removed: usize,
+    /// Edits that met another, and were kept beside it.
+    pub clashes: usize,
+    /// Why the server would not take a change.
+    pub refused: Vec<String>,
+}
+
+impl Engine {
+    pub fn is_sync_due(&self) -> Result<bool> {
+        let attempted = self.folder.join(ATTEMPT_FILE).metadata().and_then(|file| file.modified());
+        Ok(self.store.login()?.is_some()
+            && !attempted.is_ok_and(|time| time.elapsed().is_ok_and(|since| since < INTERVAL)))
+    }
+
+    /// Being offline is no failure; `team status` tells of it.
+    pub fn sync_if_due(&self) -> Result<()> {
+        match self
+            .is_sync_due()?
+            .then(|| self.try_lock(LOCK_FILE))
+            .transpose()?
+            .flatten()
+            .map(|_lock| self.sync_alone())
+        {
+            Some(Err(Error::Team(Problem { code, .. }))) if code == "unavailable" => Ok(()),
+            outcome => outcome.transpose().map(drop),
+        }
+    }
+
+    pub fn sync(&self) -> Result<Synced> {
+        let _lock = self.lock_sync()?;
+        self.sync_alone()
+    }
+
+    pub(super) fn lock_sync(&self) -> Result<File> {
+        let path = self.folder.join(LOCK_FILE);
+        platform::open_private_file(&path).and_then(|file| file.lock().map(|()| file)).map_err(Error::at(&path))
+    }
+
+    fn sync_alone(&self) -> Result<Synced> {
+        let (login, path, mut synced) = (self.logged_in()?, self.folder.join(ATTEMPT_FILE), Synced::default());
+        platform::open_private_file(&path)
+            .and_then(|file| file.set_modified(SystemTime::now()))
+            .map_err(Error::at(&path))?;
+        let outcome = self.exchange(&login, &mut synced);
+        let (synced_at, problem) = match &outcome {
+            Ok(()) => (Some(now()), None),
+            Err(error) => (login.synced_at, Some(error.to_string())),
+        };
+        self.store.write(|| self.store.save_login(&Login { synced_at, problem, ..login }))?;
+        outcome.map(|()| self.trust_server_again()).map(|()| synced)
+    }
+
+    fn exchange(&self, login: &Login, synced: &mut Synced) -> Result<()> {
+        let client = TeamClient::new(&login.url, &login.token, PATIENCE);
+        let me = client.call(&WhoAmI {});
+        let visible = match &me {
+            Ok(me) => &me.projects[..],
+            Err(Error::Team(Problem { code, .. })) if code == "unauthorised" => &[],
+            Err(_) => return me.map(drop),
+        };
+        let known = self.store.team_projects()?;
+        for lost in known
+            .iter()
+            .filter(|known| visible.iter().all(|project| (project.id, &project.name) != (known.id, &known.name)))
+        {
+            synced.removed += self.lose_access(&lost.name)?;
+        }
+        let (me, known) = (me?, self.store.team_projects()?);
+        let cursor = |project: &Project| {
+            // A database that was restored from a backup has gone back in time.
+            known
+                .iter()
+                .find(|known| known.id == project.id && known.revision <= project.revision)
+                .map_or(0, |known| known.revision)
+        };
+        self.store.write(|| {
+            me.projects.iter().try_for_each(|project| {
+                self.store.save_team_project(&Project { revision: cursor(project), ..project.clone() })
+            })?;
+            self.follow_rules(&me.projects)
+        })?;
+        // A note that moves leaves its old place before it is met in the new.
+        for project in &me.projects {
+            self.push(&client, &me.user, project, synced)?;
+        }
+        let mut projects: Vec<&Project> = me.projects.iter().collect();
+        projects.sort_by_key(|project| project.name != PRIVATE);
+        for project in projects {
+            if synced.sent > 0 || project.revision != cursor(project) {
+                self.pull(&client, &me.user, Project { revision: cursor(project), ..project.clone() }, synced)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Erases teammates' notes of a project. Returns how many.
+    pub(super) fn lose_access(&self, project: &str) -> Result<usize> {
+        let erased = self.erase(|| {
+            let mut theirs = Vec::new();
+            for link in self.store.links_in(project)? {
+                // The user's own stay tied, so that their edits go out if access comes back.
+                if let Some(note) = self.linked(&link)?.filter(|note| note.memory.teammate().is_some()) {
+                    self.store.remove_link(&link)?;
+                    theirs.push(note);
+                }
+            }
+            self.store.remove_team_project(project).map(|()| theirs)
+        });
+        erased.map(|erased| erased.len())
+    }
+
+    fn follow_rules(&self, projects: &[Project]) -> Result<()> {
+        for rule in self.store.team_rules(None)? {
+            let may_write =
+                projects.iter().any(|project| project.name == rule.target && project.level >= Level::Writer);
+            let Some(kind) = rule.rule.parse().ok().filter(|_| may_write) else { continue };
+            let view = self.store.view(&Scope { project: rule.project, user: None, role: None })?;
+            for note in
+                self.store.list(&view, &Filter { kinds: vec![kind], statuses: vec![Status::Active], limit: None })?
+            {
+                let (memory, links) = (&note.memory, self.store.links_of(note.key)?);
+                let is_guess = memory.source.starts_with(BY_MODEL) && memory.confidence == Confidence::Low;
+                let is_ours =
+                    memory.teammate().is_none() && !is_guess && (memory.project.is_some() || rule.target == PRIVATE);
+                // What was unshared stays so.
+                let is_free = links.iter().all(|link| link.project != rule.target && link.tie != Tie::Shared);
+                if is_ours && is_free && self.store.link(&rule.target, &memory.id)?.is_none() {
+                    self.store.save_link(&Link::new(&rule.target, &memory.id, Some(note.key)))?;
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,74 @@
+//! Connects to Postgres, and brings it up to this version's format.
+
+use std::time::Duration;
+
+use deadpool_postgres::{Manager, Pool, Runtime};
+use rustls_platform_verifier::ConfigVerifierExt;
+use tokio_postgres::config::SslMode;
+use tokio_postgres::{Client, NoTls};
+use tokio_postgres_rustls::MakeRustlsConnect;
+
+/// Only ever appended to.
+const MIGRATIONS: &[&str] = &[include_str!("../../migrations/0001_first.sql")];
+const CONNECTIONS: usize = 16;
+const PATIENCE: Duration = Duration::from_secs(5);
+/// Any number that other programs in the database are unlikely to lock.
+const MIGRATION_LOCK: i64 = 0x636c_6175_6465;
+
+pub struct Database {
+    pub pool: Pool,
+    pub model: String,
+    pub bypasses_policies: bool,
+}
+
+fn explained(error: &(dyn std::error::Error + 'static)) -> String {
+    let root = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
+    format!(
+        "the database cannot be used ({root}); check --database-url, and that its role owns a database with pgvector 0.8 or later"
+    )
+}
+
+pub async fn open(url: &str, model: &str) -> Result<Database, String> {
+    let mut config: tokio_postgres::Config = url.parse().map_err(|error| explained(&error))?;
+    config.connect_timeout(PATIENCE);
+    let manager = match config.get_ssl_mode() {
+        SslMode::Require => {
+            let tls = rustls::ClientConfig::with_platform_verifier().map_err(|error| explained(&error))?;
+            Manager::new(config, MakeRustlsConnect::new(tls))
+        }
+        _ => Manager::new(config, NoTls),
+    };
+    let pool = Pool::builder(manager).max_size(CONNECTIONS).wait_timeout(Some(PATIENCE)).create_timeout(Some(PATIENCE));
+    let pool = pool.runtime(Runtime::Tokio1).build().map_err(|error| explained(&error))?;
+    let mut client = pool.get().await.map_err(|error| explained(&error))?;
+    let (format, model, bypasses_policies) = migrate(&mut client, model).await.map_err(|error| explained(&error))?;
+    if format > MIGRATIONS.len() {
+        return Err(format!(
+            "the database has format {format}, but this claude-mem knows formats up to {}; upgrade claude-mem",
+            MIGRATIONS.len()
+        ));
+    }
+    Ok(Database { pool, model, bypasses_policies })
+}
+
+/// All in one transaction, which other servers that are starting wait for.
+async fn migrate(client: &mut Client, model: &str) -> Result<(usize, String, bool), tokio_postgres::Error> {
+    let transaction = client.transaction().await?;
+    let preparation = format!(
+        "SELECT pg_advisory_xact_lock({MIGRATION_LOCK}); CREATE EXTENSION IF NOT EXISTS vector;
+         SELECT '[1]'::vector, current_setting('hnsw.iterative_scan');
+         CREATE TABLE IF NOT EXISTS migrations (number int PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now())"
+    );
+    transaction.batch_execute(&preparation).await?;
+    let format = transaction.query_one("SELECT count(*) FROM migrations", &[]).await?.get::<_, i64>(0) as usize;
+    for (done, migration) in MIGRATIONS.iter().enumerate().skip(format) {
+        transaction.batch_execute(migration).await?;
+        transaction.execute("INSERT INTO migrations VALUES ($1)", &[&(done as i32 + 1)]).await?;
+    }
+    transaction
+        .execute("INSERT INTO vector_model SELECT $1 WHERE NOT EXISTS (SELECT FROM vector_model)", &[&model])
+        .await?;
+    let sql = "SELECT fingerprint, rolsuper OR rolbypassrls FROM vector_model, pg_roles WHERE rolname = current_user";
+    let row = transaction.query_one(sql, &[]).await?;
+    transaction.commit().await.map(|()| (format, row.get(0), row.get(1)))
+}
