@@ -28,7 +28,7 @@ const PRIOR_MEMORIES: usize = 8;
 const PRIOR_VARIANCE: f32 = 0.006;
 
 /// What a turn inherits from the turn that many places away. A reply inherits most from what it replies to.
-pub const NEIGHBOURS: [(i64, f32); 4] = [(-1, 0.2), (1, 0.1), (-2, 0.3), (2, 0.15)];
+const NEIGHBOURS: [(i64, f32); 4] = [(-1, 0.2), (1, 0.1), (-2, 0.3), (2, 0.15)];
 const CONVERSATION_WEIGHT: f32 = 0.6;
 /// A memory that stands alone has no neighbours, and must not lose to chatter for that.
 const STANDALONE_WEIGHT: f32 = 0.9;

@@ -3,7 +3,7 @@
 /// A Chinese character says as much as this many Latin ones: an excerpt is 150 of the one or 400 of the other.
 const IDEOGRAPH_WIDTH: f32 = 400.0 / 150.0;
 
-pub fn is_han(letter: char) -> bool {
+fn is_han(letter: char) -> bool {
     matches!(letter, '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{323af}')
 }
 

@@ -11,7 +11,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::measure::is_cjk;
 
 /// These join words into an identifier, a path or a version. The index must treat them as letters.
-pub const JOINERS: &str = "_-./:+#";
+const JOINERS: &str = "_-./:+#";
 /// Longer runs are hashes or encoded data, of which the start is enough.
 const MAX_TERM_BYTES: usize = 80;
 

@@ -43,7 +43,7 @@ pub struct Outgoing {
 }
 
 impl Outgoing {
-    pub fn without_memory(trouble: Error) -> Self {
+    pub(super) fn without_memory(trouble: Error) -> Self {
         Self { trouble: Some(trouble), ..Self::default() }
     }
 }

@@ -14,7 +14,7 @@ use crate::{Error, Result};
 
 /// The path that stands for standard input.
 pub const STDIN: &str = "-";
-pub const HEAD_BYTES: u64 = 256 << 10;
+const HEAD_BYTES: u64 = 256 << 10;
 const SURVEY_BYTES: u64 = 1 << 20;
 /// Of one entry of an archive, unpacked.
 const MAX_ENTRY_BYTES: u64 = 8 << 30;

@@ -17,7 +17,7 @@ use crate::{Error, Result, platform};
 pub use repair::Rescued;
 
 /// Stores that were replaced. They are the user's to delete.
-pub const ASIDE_FOLDER: &str = "set-aside";
+const ASIDE_FOLDER: &str = "set-aside";
 const JOURNALS: [&str; 3] = ["-wal", "-shm", "-journal"];
 const PATIENCE: Duration = Duration::from_secs(20);
 
