@@ -137,7 +137,6 @@ impl std::fmt::Display for Keeper {
 fn write_whole(path: &Path, text: &str) -> io::Result<()> {
     let draft = path.with_added_extension("new");
     path.parent().map(platform::create_private_folder).transpose()?;
-    platform::remove_if_there(&draft)?;
-    platform::open_private_file(&draft)?.write_all(text.as_bytes())?;
+    platform::fresh_private_file(&draft)?.write_all(text.as_bytes())?;
     platform::put_in_place(&draft, path)
 }

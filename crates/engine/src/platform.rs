@@ -1,8 +1,8 @@
-//! Everything that differs between operating systems.
+//! Everything that differs between operating systems, and the few steps on files that many modules share.
 
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::UNIX_EPOCH;
 
@@ -20,6 +20,17 @@ pub fn open_private_file(path: &Path) -> io::Result<File> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     options.read(true).write(true).create(true).truncate(false).open(path)
+}
+
+/// An empty file for the owner alone, in place of any that is there.
+pub(crate) fn fresh_private_file(path: &Path) -> io::Result<File> {
+    remove_if_there(path)?;
+    open_private_file(path)
+}
+
+/// What the folder holds, as far as it can be read.
+pub fn paths_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
 pub fn remove_if_there(path: &Path) -> io::Result<()> {

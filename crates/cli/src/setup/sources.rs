@@ -1,10 +1,10 @@
 //! What `setup` offers to import.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use claude_mem_engine::import::{AUTO_MEMORY_FOLDER, Files, files_in};
+use claude_mem_engine::platform::paths_in;
 
 use crate::context::current_folder;
 use crate::home;
@@ -20,9 +20,9 @@ pub struct Source {
 /// Transcripts come first, since other tools keep the same prompts without their answers. CLAUDE.md is not offered,
 /// because Claude Code reads it anyway.
 pub fn found() -> Result<Vec<Source>> {
-    let projects: Vec<PathBuf> = entries(&home::claude_folder()?.join("projects")).collect();
+    let projects: Vec<PathBuf> = paths_in(&home::claude_folder()?.join("projects")).collect();
     // Subagents' transcripts lie deeper, and hold no words of the user.
-    let mut transcripts: Vec<PathBuf> = projects.iter().flat_map(|project| entries(project)).collect();
+    let mut transcripts: Vec<PathBuf> = projects.iter().flat_map(|project| paths_in(project)).collect();
     transcripts.retain(|path| path.extension().is_some_and(|ending| ending == "jsonl") && path.is_file());
     transcripts.sort_by_cached_key(|path| std::cmp::Reverse(path.metadata().and_then(|file| file.modified()).ok()));
     let auto_memory: Vec<PathBuf> =
@@ -55,8 +55,4 @@ pub fn found() -> Result<Vec<Source>> {
     }
     sources.retain(|source| !source.files.wanted.is_empty());
     Ok(sources)
-}
-
-fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }

@@ -93,7 +93,7 @@ pub fn verify(connection: &Connection, memories: usize) -> Result<()> {
 /// Writes one state of `source` to a new file, and checks that. Nothing is left of it if this fails. Returns how many
 /// memories it has.
 pub fn copy(source: &Connection, path: &Path, key: Option<&Key>) -> Result<usize> {
-    platform::remove_if_there(path).and_then(|()| platform::open_private_file(path)).map_err(Error::at(path))?;
+    platform::fresh_private_file(path).map_err(Error::at(path))?;
     let copied = export(source, path, key)
         .and_then(|memories| verify(&connect(path, key, Duration::ZERO)?, memories).map(|()| memories));
     copied.inspect_err(|_| drop(platform::remove_if_there(path)))

@@ -57,7 +57,7 @@ impl Store {
 
     /// A new store in a file that nobody else knows.
     pub fn create_at(path: &Path, key: Option<Key>) -> Result<Self> {
-        platform::remove_if_there(path).and_then(|()| platform::open_private_file(path)).map_err(Error::at(path))?;
+        platform::fresh_private_file(path).map_err(Error::at(path))?;
         let store = Self::over(file::connect(path, key.as_ref(), Duration::ZERO)?, path, key)?;
         store.create_tables().map(|()| store)
     }

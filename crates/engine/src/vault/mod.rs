@@ -72,8 +72,7 @@ impl Vault {
 
     /// Returns those that are plain text still, because they are damaged.
     pub fn encrypt_set_aside(&self, key: &Key) -> Result<Vec<PathBuf>> {
-        let files =
-            fs::read_dir(self.folder.join(ASIDE_FOLDER)).into_iter().flatten().flatten().map(|entry| entry.path());
+        let files = platform::paths_in(&self.folder.join(ASIDE_FOLDER));
         let mut left = Vec::new();
         for path in files.filter(|path| path.extension().is_some_and(|ending| ending == "db")) {
             let copied = file::connect(&path, None, PATIENCE)

@@ -1,6 +1,6 @@
 //! The files that Claude Code writes for itself in `projects/<project>/memory/`.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::{Component, Path, PathBuf};
 
@@ -10,6 +10,7 @@ use jiff::tz::TimeZone;
 
 use super::bullets;
 use crate::import::{Document, Fields, Foreign, Item, Owner, Project, front_matter};
+use crate::platform::paths_in;
 
 pub const FOLDER: &str = "memory";
 const INDEX: &str = "MEMORY.md";
@@ -79,7 +80,7 @@ fn project(folder: &Path) -> Project {
             .take(LINES_TO_FIND_FOLDER)
             .find_map(|line| Some(serde_json::from_str::<serde_json::Value>(&line).ok()?["cwd"].as_str()?.to_owned()))
     };
-    let mut transcripts = entries(folder).filter(|path| path.extension().is_some_and(|ending| ending == "jsonl"));
+    let mut transcripts = paths_in(folder).filter(|path| path.extension().is_some_and(|ending| ending == "jsonl"));
     let root: PathBuf = folder.components().take_while(|part| !matches!(part, Component::Normal(_))).collect();
     let found =
         transcripts.find_map(named_in).or_else(|| Some(path_called(&name, root)?.to_string_lossy().into_owned()));
@@ -91,10 +92,6 @@ fn path_called(name: &str, below: PathBuf) -> Option<PathBuf> {
     let own: String = below.to_string_lossy().encode_utf16().map(dashed).collect();
     match name.strip_prefix(&own)? {
         "" => Some(below),
-        _ => entries(&below).filter(|path| path.is_dir()).find_map(|inner| path_called(name, inner)),
+        _ => paths_in(&below).filter(|path| path.is_dir()).find_map(|inner| path_called(name, inner)),
     }
-}
-
-fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
