@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use super::Engine;
-use crate::import::database::open_read_only;
 use crate::store::file;
 use crate::{Error, Result, platform};
 
@@ -22,7 +21,7 @@ impl Engine {
             _ => {}
         }
         if path.metadata().is_ok_and(|file| file.len() > 0) {
-            let open = |key: Option<&_>| file::with_key(open_read_only(path)?, key);
+            let open = |key: Option<&_>| file::with_key(file::open_read_only(path)?, key);
             let earlier = file::unlock(open, || Ok(self.store.key().cloned()), false);
             match earlier.and_then(|(earlier, _)| file::count_memories(&earlier)) {
                 Err(_) => return refuse("exists, and is no earlier backup of this store"),

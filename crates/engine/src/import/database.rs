@@ -1,13 +1,13 @@
 //! Another tool's SQLite file, which is only ever read.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
+use rusqlite::Connection;
 use rusqlite::types::ValueRef;
-use rusqlite::{Connection, OpenFlags};
 use serde_json::Value;
 
 use super::Fields;
+use crate::store::file::open_read_only;
 use crate::{Error, Result};
 
 pub const MAGIC: &[u8] = b"SQLite format 3\0";
@@ -21,15 +21,6 @@ pub struct Column {
 
 fn unreadable(cause: rusqlite::Error) -> Error {
     Error::Invalid(format!("the database cannot be read ({cause}); close the program that uses it, or import a copy"))
-}
-
-/// Even a reader makes files beside a database that uses a write-ahead log, unless it is told that nobody writes.
-pub fn open_read_only(path: &Path) -> rusqlite::Result<Connection> {
-    let is_in_use =
-        ["-wal", "-journal"].iter().any(|ending| PathBuf::from(format!("{}{ending}", path.display())).exists());
-    let name = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
-    let uri = format!("file:{name}?mode=ro&immutable={}", u8::from(!is_in_use));
-    Connection::open_with_flags(uri, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_URI)
 }
 
 impl Database {

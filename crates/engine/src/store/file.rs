@@ -1,14 +1,29 @@
 //! A store's file as a whole: unlocking it, checking it, and copying it with or without a key.
 
-use std::path::Path;
+use std::io;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use super::first_column;
 use crate::key::Key;
 use crate::{Error, Result, platform};
+
+const JOURNALS: [&str; 3] = ["-wal", "-shm", "-journal"];
+
+/// As SQLite names the files that it keeps beside a database.
+pub fn with_ending(path: &Path, ending: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(ending);
+    name.into()
+}
+
+pub fn remove_journals(path: &Path) -> io::Result<()> {
+    JOURNALS.iter().try_for_each(|ending| platform::remove_if_there(&with_ending(path, ending)))
+}
 
 fn as_argument(key: Option<&Key>) -> String {
     key.map(|key| format!("x'{}'", key.hex())).unwrap_or_default()
@@ -19,6 +34,14 @@ pub fn connect(path: &Path, key: Option<&Key>, patience: Duration) -> Result<Con
         Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
     connection.busy_timeout(patience)?;
     with_key(connection, key)
+}
+
+/// Even a reader makes files beside a database that uses a write-ahead log, unless it is told that nobody writes.
+pub fn open_read_only(path: &Path) -> rusqlite::Result<Connection> {
+    let is_in_use = ["-wal", "-journal"].iter().any(|ending| with_ending(path, ending).exists());
+    let name = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
+    let uri = format!("file:{name}?mode=ro&immutable={}", u8::from(!is_in_use));
+    Connection::open_with_flags(uri, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_URI)
 }
 
 /// Nothing has been read yet, so the key may be wrong.

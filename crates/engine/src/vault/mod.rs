@@ -10,15 +10,14 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use crate::import::database::open_read_only;
 use crate::key::{Keeper, Key};
+use crate::store::file::with_ending;
 use crate::store::{DRAFT_FILE, Lease, STORE_FILE, Store, file};
 use crate::{Error, Result, platform};
 pub use repair::Rescued;
 
 /// Stores that were replaced. They are the user's to delete.
 const ASIDE_FOLDER: &str = "set-aside";
-const JOURNALS: [&str; 3] = ["-wal", "-shm", "-journal"];
 const PATIENCE: Duration = Duration::from_secs(20);
 
 /// The store's folder, which no other process of ours uses meanwhile.
@@ -32,12 +31,6 @@ pub struct Restored {
     /// `None` if it is not encrypted.
     pub keeper: Option<Keeper>,
     pub set_aside: Option<PathBuf>,
-}
-
-fn with_ending(path: &Path, ending: &str) -> PathBuf {
-    let mut name = path.as_os_str().to_owned();
-    name.push(ending);
-    name.into()
 }
 
 impl Vault {
@@ -100,7 +93,7 @@ impl Vault {
             )),
             other => other,
         };
-        let open = |key: Option<&Key>| file::with_key(open_read_only(backup)?, key);
+        let open = |key: Option<&Key>| file::with_key(file::open_read_only(backup)?, key);
         let (source, its_key) = file::unlock(open, || Key::find(&self.folder), false).map_err(unusable)?;
         if file::format_of(&source)? == 0 {
             return Err(unusable(Error::Unverified(String::new())));
@@ -137,8 +130,7 @@ impl Vault {
 
     /// The old file's journal would be played into the new one.
     fn put_draft_at(&self, path: &Path) -> Result<()> {
-        let cleared = JOURNALS.iter().try_for_each(|ending| platform::remove_if_there(&with_ending(path, ending)));
-        cleared.and_then(|()| platform::put_in_place(&self.draft(), path)).map_err(Error::at(path))
+        file::remove_journals(path).and_then(|()| platform::put_in_place(&self.draft(), path)).map_err(Error::at(path))
     }
 
     /// A copy, byte for byte, with its journal.

@@ -4,8 +4,9 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use super::carve::Pages;
-use super::{JOURNALS, PATIENCE, Vault, with_ending};
+use super::{PATIENCE, Vault};
 use crate::key::{Keeper, Key};
+use crate::store::file::with_ending;
 use crate::store::{STORE_FILE, Store, file};
 use crate::{Error, Result, platform};
 
@@ -21,11 +22,7 @@ pub struct Rescued {
 impl Vault {
     pub fn rescue(&self) -> Result<Rescued> {
         let (path, working) = (self.folder.join(STORE_FILE), self.folder.join(WORKING_FILE));
-        let remove_working = || {
-            [""].iter()
-                .chain(&JOURNALS)
-                .try_for_each(|ending| platform::remove_if_there(&with_ending(&working, ending)))
-        };
+        let remove_working = || platform::remove_if_there(&working).and_then(|()| file::remove_journals(&working));
         remove_working().map_err(Error::at(&working))?;
         let copy = |ending| fs::copy(with_ending(&path, ending), with_ending(&working, ending));
         let _mostly_there_is_none = copy("-wal");
