@@ -1,8 +1,11 @@
 //! Gives memories their vectors. Text and words are stored at once, and vectors follow from a queue.
 
+use std::collections::HashSet;
 use std::num::NonZero;
 
+use claude_mem_core::memory::Scope;
 use claude_mem_core::recall::passage::texts_to_embed;
+use claude_mem_core::recall::pool::Key;
 
 use super::Engine;
 use crate::Result;
@@ -10,6 +13,8 @@ use crate::store::Unembedded;
 
 /// A batch is stored in one transaction, so an interruption loses no more.
 const BATCH: usize = 64;
+/// A prompt waits for at most this many missing vectors; a longer queue is left to the worker.
+const MAX_URGENT_PASSAGES: usize = 6;
 const LOCK_FILE: &str = "embedding.lock";
 
 pub(super) fn all_cores() -> usize {
@@ -92,5 +97,16 @@ impl Engine {
             None => Ok(()),
         };
         let _left_to_the_worker = attempt();
+    }
+
+    /// The last words of a conversation that has only just ended may still be waiting for the worker.
+    pub(super) fn embed_stragglers(&self, scope: &Scope, context: impl FnOnce() -> Result<HashSet<Key>>) -> Result<()> {
+        let mut waiting = self.store.unembedded(MAX_URGENT_PASSAGES + 1)?;
+        if waiting.is_empty() {
+            return Ok(());
+        }
+        let (view, context) = (self.store.view(scope)?, context()?);
+        waiting.retain(|queued| view.holds(queued.key) && !context.contains(&queued.key));
+        if waiting.is_empty() { Ok(()) } else { self.embed(&waiting, all_cores(), MAX_URGENT_PASSAGES) }
     }
 }

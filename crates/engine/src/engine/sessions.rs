@@ -8,11 +8,9 @@ use claude_mem_core::capture::prompt::{is_follow_up, is_machine_made, is_small_t
 use claude_mem_core::capture::redact::Redacted;
 use claude_mem_core::memory::Scope;
 use claude_mem_core::recall::block::Block;
-use claude_mem_core::recall::pool::Key;
 use claude_mem_core::recall::query::essence;
 use jiff::{SignedDuration, Timestamp};
 
-use super::embedding::all_cores;
 use super::{Engine, now};
 use crate::Result;
 use crate::store::{LogEntry, LoggedEvent};
@@ -20,8 +18,6 @@ use crate::store::{LogEntry, LoggedEvent};
 const LOGGED_PROMPT_WIDTH: usize = 400;
 /// How far back a run of follow-ups is searched for the question behind it.
 const MAX_FOLLOW_UPS: usize = 20;
-/// A prompt waits for at most this many missing vectors; a longer queue is left to the worker.
-const MAX_URGENT_PASSAGES: usize = 6;
 /// Claude Code deletes transcripts after 30 days unless told otherwise.
 const SESSION_LIFE: SignedDuration = SignedDuration::from_hours(24 * 45);
 /// A transcript that changed more recently may be in the middle of a turn.
@@ -194,16 +190,5 @@ impl Engine {
     pub(super) fn loggable(&self, prompt: &str) -> Option<Redacted<String>> {
         let redacted = self.redactor.message_start(prompt)?;
         Some(self.redactor.hide(&essence(&redacted)).clipped(LOGGED_PROMPT_WIDTH))
-    }
-
-    /// The last words of a conversation that has only just ended may still be waiting for the worker.
-    pub(super) fn embed_stragglers(&self, scope: &Scope, context: impl FnOnce() -> Result<HashSet<Key>>) -> Result<()> {
-        let mut waiting = self.store.unembedded(MAX_URGENT_PASSAGES + 1)?;
-        if waiting.is_empty() {
-            return Ok(());
-        }
-        let (view, context) = (self.store.view(scope)?, context()?);
-        waiting.retain(|queued| view.holds(queued.key) && !context.contains(&queued.key));
-        if waiting.is_empty() { Ok(()) } else { self.embed(&waiting, all_cores(), MAX_URGENT_PASSAGES) }
     }
 }
