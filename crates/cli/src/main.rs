@@ -10,6 +10,7 @@ mod hook;
 mod mcp;
 mod output;
 mod serving;
+mod settings;
 mod setup;
 mod trouble;
 mod verbs;

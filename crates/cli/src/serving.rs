@@ -9,7 +9,7 @@ use claude_mem_engine::{Embedder, Options};
 use claude_mem_server::{Host, Listener};
 
 use crate::home::Home;
-use crate::{output, verbs};
+use crate::{output, settings};
 
 /// A broken store fails every request in the same words.
 const REPEAT_AFTER: Duration = Duration::from_secs(60);
@@ -46,9 +46,7 @@ impl Terminal {
 
 impl Host for Terminal {
     fn set(&self, setting: &str, value: &str) -> Result<(), String> {
-        verbs::config::set(&self.home.config_file, setting.to_owned(), value)
-            .map(drop)
-            .map_err(|error| format!("{error:#}"))
+        settings::set(&self.home.config_file, setting, value).map_err(|error| format!("{error:#}"))
     }
 
     fn options(&self) -> (Options, Option<String>) {
