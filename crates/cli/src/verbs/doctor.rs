@@ -1,15 +1,16 @@
 use anyhow::{Context as _, Result, bail, ensure};
 use claude_mem_embed::Instructions;
-use claude_mem_engine::{STORE_FILE, platform};
+use claude_mem_engine::vault::{Rescued, Vault};
+use claude_mem_engine::{Engine, Error, STORE_FILE, platform};
 use serde::Serialize;
 use serde_json::json;
 
+use super::reindex::embed_with_progress;
 use crate::args::Common;
 use crate::context::Context;
 use crate::home::{self, Home};
 use crate::output::{self, BAD, CAUTION, GOOD};
-use crate::setup;
-use crate::{hook, trouble, worker};
+use crate::{hook, setup, trouble, worker};
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -37,7 +38,7 @@ pub struct Args {
 
 pub fn run(args: Args, common: &Common) -> Result<()> {
     let home = Home::locate()?;
-    let repaired = args.repair.then(|| ("repair", super::reindex::repair(&home).map(|done| (Health::Ok, done))));
+    let repaired = args.repair.then(|| ("repair", repair(&home).map(|done| (Health::Ok, done))));
     let settings = home.options().map(|_| (Health::Ok, home.config_file.display().to_string()));
     let context = settings.is_ok().then(|| Context::here(common));
     let mut findings = Vec::from_iter(repaired);
@@ -67,6 +68,25 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
     common.print(json!({"ok": failed.is_empty(), "checks": checks}), || checks.iter().map(line).collect())?;
     ensure!(failed.is_empty(), "these need mending, as the report says: {}", failed.join(", "));
     Ok(())
+}
+
+/// Says what it did.
+fn repair(home: &Home) -> Result<String> {
+    let reindex_if_sound =
+        |engine: Engine| if engine.faults()?.is_empty() { engine.reindex().map(Some) } else { Ok(None) };
+    let done = match Engine::open(home.options()?).and_then(reindex_if_sound) {
+        Ok(Some(count)) => format!("the store was sound; rebuilt the indexes of {}", output::memories(count)),
+        Ok(None) | Err(Error::Damaged(_) | Error::WrongKey | Error::Store(_) | Error::Unverified(_)) => {
+            let Rescued { memories, original } = Vault::lock(&home.data)?.rescue()?;
+            format!(
+                "rescued {}, and others may be lost, so compare a backup; the damaged file is {}",
+                output::memories(memories),
+                original.display()
+            )
+        }
+        Err(error) => return Err(error.into()),
+    };
+    embed_with_progress(&Engine::open(home.options()?)?).map(|()| done)
 }
 
 fn line(Check { name, status, detail }: &Check) -> String {
