@@ -2,7 +2,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::world::{BINARY, World};
+use crate::world::World;
 
 const SETTINGS: &str = ".claude/settings.json";
 const THEIRS: &str = "{\r\n\t\"zeta\": 1.50,\r\n\t\"hooks\": {\r\n\t\t\"PreCompact\": [],\r\n\t\t\"Stop\": [{\"hooks\": [{\"type\": \"command\", \
@@ -27,7 +27,10 @@ fn setting_up_twice_and_uninstalling_leaves_linked_settings_as_they_were() {
     let hooks = &read(&real)["hooks"];
     assert_eq!((hooks.as_object().unwrap().len(), hooks["Stop"].as_array().unwrap().len()), (7, 2));
     let command = hooks["UserPromptSubmit"][0]["hooks"][0]["command"].as_str().unwrap();
-    assert_eq!(shlex::split(command).unwrap(), [fs::canonicalize(BINARY).unwrap().to_str().unwrap(), "hook"]);
+    assert_eq!(
+        shlex::split(command).unwrap(),
+        [fs::canonicalize(crate::world::BINARY).unwrap().to_str().unwrap(), "hook"]
+    );
     assert_eq!(fs::read_to_string(world.home.join(".claude/settings.json.before-claude-mem")).unwrap(), THEIRS);
 
     world.text(&["uninstall"]);
