@@ -75,7 +75,7 @@ pub fn is_on_network(path: &Path) -> bool {
     fs::canonicalize(path).is_ok_and(|path| path.to_string_lossy().starts_with(r"\\?\UNC\"))
 }
 
-/// Starts a process that outlives this one, holds none of its pipes and opens no window.
+/// Starts a process that outlives this one and opens no window. On Unix, it holds none of this one's pipes.
 pub fn spawn_detached(command: &mut Command) -> io::Result<()> {
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);

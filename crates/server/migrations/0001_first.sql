@@ -5,7 +5,7 @@ CREATE TABLE users (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     name text NOT NULL,
     is_admin boolean NOT NULL,
-    -- The row stays, so that nobody else can become the author of this user's notes.
+    -- The row stays, since notes and the audit log name it.
     is_removed boolean NOT NULL DEFAULT false
 );
 CREATE UNIQUE INDEX users_by_name ON users (lower(name));

@@ -2,6 +2,7 @@
 
 mod engines;
 mod guard;
+mod platform;
 pub mod proxy;
 mod serve;
 pub mod team;

@@ -6,9 +6,12 @@ use std::time::Duration;
 
 use axum::Router;
 use axum::serve::ListenerExt;
+use futures_util::future::BoxFuture;
 use tokio::net::TcpSocket;
 use tokio::runtime::Runtime;
 use tokio::sync::oneshot;
+
+use crate::platform;
 
 /// How long running requests may go on after a signal.
 const GRACE: Duration = Duration::from_secs(10);
@@ -18,7 +21,7 @@ const BACKLOG: u32 = 1024;
 pub struct Listener {
     runtime: Runtime,
     socket: tokio::net::TcpListener,
-    stop: Stop,
+    stop: BoxFuture<'static, ()>,
 }
 
 impl Listener {
@@ -26,10 +29,9 @@ impl Listener {
         let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
         let _entered = runtime.enter();
         let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
-        // On Windows this would let another program take the port.
-        socket.set_reuseaddr(cfg!(unix))?;
+        socket.set_reuseaddr(platform::MAY_REUSE_ADDRESS)?;
         socket.bind(address)?;
-        Ok(Self { socket: socket.listen(BACKLOG)?, stop: Stop::new()?, runtime })
+        Ok(Self { socket: socket.listen(BACKLOG)?, stop: Box::pin(platform::stop_signal()?), runtime })
     }
 
     pub fn address(&self) -> io::Result<SocketAddr> {
@@ -46,7 +48,7 @@ impl Listener {
         let served = runtime.block_on(async {
             let (stopping, is_stopping) = oneshot::channel();
             let server = axum::serve(socket, router).with_graceful_shutdown(async {
-                stop.signalled().await;
+                stop.await;
                 let _server_has_ended = stopping.send(());
             });
             tokio::select! {
@@ -56,30 +58,5 @@ impl Listener {
         });
         runtime.shutdown_timeout(GRACE);
         served
-    }
-}
-
-/// Ctrl-C, or what a service manager sends.
-struct Stop {
-    #[cfg(unix)]
-    terminate: tokio::signal::unix::Signal,
-}
-
-impl Stop {
-    fn new() -> io::Result<Self> {
-        Ok(Self {
-            #[cfg(unix)]
-            terminate: tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?,
-        })
-    }
-
-    #[cfg(unix)]
-    async fn signalled(mut self) {
-        tokio::select! { _ = tokio::signal::ctrl_c() => (), _ = self.terminate.recv() => () }
-    }
-
-    #[cfg(not(unix))]
-    async fn signalled(self) {
-        drop(tokio::signal::ctrl_c().await)
     }
 }

@@ -64,7 +64,7 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
 fn pages(Context { engine, scope, .. }: &Context, everything: bool) -> Result<String> {
     let mut by_owner: BTreeMap<String, Vec<Memory>> = BTreeMap::new();
     engine.export(scope, everything, |memory| -> Result<()> {
-        if memory.kind.is_note() && memory.status == Status::Active {
+        if memory.kind.is_note() && memory.status == Status::Active && memory.is_injectable() {
             let names = [memory.project.as_deref().or(Some("global")), memory.user.as_deref(), memory.role.as_deref()];
             let owner = if everything {
                 names.into_iter().flatten().collect::<Vec<_>>().join(", ")

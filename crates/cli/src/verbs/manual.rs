@@ -9,8 +9,8 @@ use clap_complete::Shell;
 use claude_mem_core::settings::Settings;
 use serde_json::json;
 
-use super::config::flattened;
 use crate::args::{Cli, Common};
+use crate::settings::flattened;
 
 #[derive(clap::Args)]
 pub struct Completions {

@@ -3,7 +3,7 @@
 mod ask;
 mod backup;
 mod checkup;
-pub mod config;
+mod config;
 mod doctor;
 mod edit;
 mod encrypt;

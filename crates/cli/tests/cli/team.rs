@@ -29,7 +29,7 @@ fn a_note_is_injected_only_once_accepted_and_names_its_author() {
         [("writer", "writer"), ("lead", "admin"), ("reader", "reader")].map(|(name, level)| team.member(name, level));
     author.chat("private").turn("What is the codeword for the launch?", "It is marzipan.");
     author.remember(&["I take my coffee with cardamom."]);
-    let (note, rule) = (shared(&author, &[NOTE]), shared(&author, &[RULE, "--guard", "src/legacy/"]));
+    let (note, rule) = (shared(&author, &[NOTE]), shared(&author, &[RULE, "--guard-path", "src/legacy/"]));
     let exchange = &author.field(&["list", "--kind", "exchange"], "id")[0];
     assert!(author.error(&["team", "share", exchange]).contains("never leave"));
     let stored = team.postgres.dump();
@@ -62,7 +62,7 @@ fn a_note_is_injected_only_once_accepted_and_names_its_author() {
     assert!(chat.event("PreToolUse", edit).to_string().contains("ask"));
 
     sync(&[&author]);
-    author.text(&["edit", &note, "--text", "Refunds go through the wallet service."]);
+    author.text(&["edit", &note, "Refunds go through the wallet service."]);
     sync(&[&author, &reader]);
     assert_eq!(reader.chat("edited").prompt(QUESTION), "");
 }
@@ -73,8 +73,8 @@ fn concurrent_edits_are_both_kept_as_a_clash() {
     let (one, other) = (team.member("one", "writer"), team.member("other", "writer"));
     let id = shared(&one, &[NOTE]);
     sync(&[&other]);
-    one.text(&["edit", &id, "--text", "Refunds take three days."]);
-    other.text(&["edit", &id, "--text", "退款需要人工审核。"]);
+    one.text(&["edit", &id, "Refunds take three days."]);
+    other.text(&["edit", &id, "退款需要人工审核。"]);
     sync(&[&one]);
     assert_eq!(other.json(&["team", "sync"])["clashes"], 1);
     sync(&[&one]);
@@ -94,7 +94,7 @@ fn a_removal_reaches_everyone_and_a_stale_edit_does_not_undo_it() {
     let [forgotten, unshared, _] =
         ["The vault is behind the painting.", NOTE, RULE].map(|text| shared(&author, &[text]));
     let own = shared(&stale, &["Invoices are sent on Mondays."]);
-    stale.text(&["edit", &forgotten, "--text", "The vault is behind the large painting."]);
+    stale.text(&["edit", &forgotten, "The vault is behind the large painting."]);
     author.text(&["forget", &forgotten, "--yes"]);
     author.text(&["team", "unshare", &unshared]);
     sync(&[&stale, &author]);
@@ -121,7 +121,7 @@ fn a_readers_edit_stays_as_a_note_of_their_own() {
     let (author, reader) = (team.member("author", "writer"), team.member("reader", "reader"));
     let id = shared(&author, &[NOTE]);
     sync(&[&reader]);
-    reader.text(&["edit", &id, "--text", "Refunds take three days."]);
+    reader.text(&["edit", &id, "Refunds take three days."]);
     assert_eq!(reader.json(&["team", "sync"])["refused"].as_array().unwrap().len(), 1);
     sync(&[&reader, &author]);
     assert_eq!((author.contents(&["list"]), reader.contents(&["list"]).len()), (vec![NOTE.to_owned()], 2));
@@ -185,4 +185,19 @@ fn documents_are_searched_only_where_chosen_and_a_dead_server_is_asked_once() {
     }
     silent.set_nonblocking(true).unwrap();
     assert_eq!(silent.incoming().map_while(Result::ok).count(), 1);
+}
+
+#[test]
+fn a_prompt_does_not_erase_a_shared_note_and_a_restored_database_gets_it_again() {
+    let team = Team::start();
+    let (author, other) = (team.member("author", "writer"), team.member("other", "writer"));
+    shared(&author, &[NOTE]);
+    team.postgres.sql("postgres", "DELETE FROM notes; UPDATE projects SET revision = 0").unwrap();
+    author.chat("chat").request("Forget about the ledger service.");
+    assert!(author.contents(&["list"]).is_empty());
+    author.let_days_pass(2);
+    author.text(&["tidy"]);
+    sync(&[&author, &other]);
+    assert_eq!(other.contents(&["list"]), [NOTE]);
+    assert!(!other.text(&["export", "--format", "markdown"]).contains(NOTE));
 }

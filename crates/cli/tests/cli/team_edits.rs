@@ -23,7 +23,7 @@ fn edit_at_random(world: &World, seed: u64, count: &AtomicUsize) -> (Vec<String>
         let (known, word) = (notes(world), format!("w{seed}x{}", words.len()));
         // Most edits go to a few notes, so that they meet.
         let (id, content) = &known[random.usize(..known.len()) % if random.bool() { 3 } else { known.len() }];
-        world.text(&["edit", id, "--text", &format!("{content} {word}")]);
+        world.text(&["edit", id, &format!("{content} {word}")]);
         words.push(word);
         if random.u8(..4) == 0 {
             failed_syncs += usize::from(!world.run(&["team", "sync"]).status.success());

@@ -67,6 +67,7 @@ impl World {
         command.args(args).current_dir(&self.folder).env_clear().env("TZ", "UTC").env("HOME", &self.home);
         command.env("CLAUDE_CONFIG_DIR", self.home.join(".claude")).env("CLAUDE_MEM_HOME", self.data());
         command.env("CLAUDE_MEM_MODELS", &self.models).env("HF_ENDPOINT", "not a URL, so nothing is fetched");
+        command.envs(["USERPROFILE", "APPDATA", "LOCALAPPDATA"].map(|name| (name, &self.home)));
         // Otherwise the developer's own keyring would be found.
         command.env("DBUS_SESSION_BUS_ADDRESS", format!("unix:path={}", self._root.path().join("no-bus").display()));
         command.envs(self.key.map(|key| ("CLAUDE_MEM_KEY", key)));

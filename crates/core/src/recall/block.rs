@@ -36,7 +36,7 @@ impl Phrase {
 
 const TITLE: Phrase = Phrase("[Project memory: constraints and background]", "[项目记忆 - 用户此前定下的约束和背景]");
 pub(super) const UNCONFIRMED: Phrase = Phrase("(unconfirmed) ", "（待确认）");
-const BY_TEAMMATE: Phrase = Phrase("(from teammate {}) ", "（来自队友 {}）");
+pub(super) const BY_TEAMMATE: Phrase = Phrase("(from teammate {}) ", "（来自队友 {}）");
 const TEAM_DOCUMENT: Phrase = Phrase("(team document, imported by {}) ", "（团队文档，由 {} 导入）");
 const OUTDATED: Phrase = Phrase("(may be outdated)", "（此条可能过时，请确认）");
 const TOOLS: Phrase =

@@ -1,6 +1,6 @@
 //! Notes as a CONTEXT.md, which a person can paste anywhere and `import` can read back.
 
-use super::block::{Section, UNCONFIRMED};
+use super::block::{BY_TEAMMATE, Section, UNCONFIRMED};
 use crate::memory::{Confidence, Memory, NOTE_KINDS};
 use crate::text::measure::{is_chinese, one_line};
 
@@ -14,7 +14,11 @@ pub fn page(owner: &str, notes: &[Memory]) -> String {
         page += &format!("\n## {}\n\n", Section::Of(kind).heading().pick(chinese));
         for note in notes.iter().filter(|note| note.kind == kind) {
             let mark = if note.confidence == Confidence::Low { UNCONFIRMED.pick(chinese) } else { "" };
-            page += &format!("- {mark}{}\n", note.content.trim().replace('\n', "\n  "));
+            let author = note
+                .teammate()
+                .map(|name| BY_TEAMMATE.pick(chinese).replace("{}", &one_line(name)))
+                .unwrap_or_default();
+            page += &format!("- {mark}{author}{}\n", note.content.trim().replace('\n', "\n  "));
         }
     }
     page

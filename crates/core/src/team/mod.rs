@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 /// The project that the whole team can read.
 pub const WHOLE_TEAM: &str = "*";
-/// Each user's own project, which nobody else can read.
+/// Each user's own project, which only their tokens can read.
 pub const PRIVATE: &str = "~";
 
 pub trait Call: Serialize + DeserializeOwned + JsonSchema {

@@ -129,7 +129,7 @@ pub struct AcceptNote {
     pub version: i64,
 }
 
-/// Erases a note here and, at their next sync, on every client. For its authors and the project's admins.
+/// Erases a note here and, at their next sync, on every client. For whoever first shared it, and the project's admins.
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct RemoveNote {
     pub project: String,

@@ -67,7 +67,8 @@ impl Engine {
             for Candidate { key, memory, .. } in &matches {
                 let needs_confirmation = always_ask
                     || matches.len() > MAX_UNCONFIRMED
-                    || matches!(memory.kind, Kind::Constraint | Kind::Preference);
+                    || matches!(memory.kind, Kind::Constraint | Kind::Preference)
+                    || !self.store.links_of(*key)?.is_empty();
                 awaiting += usize::from(needs_confirmation);
                 self.store.add_withdrawn(Withdrawn {
                     key: *key,

@@ -1,6 +1,6 @@
 //! Tells the formats that can be imported apart, and reads each into [`Item`]s. The engine drives the import.
 
-pub(crate) mod database;
+mod database;
 mod fields;
 mod files;
 mod formats;

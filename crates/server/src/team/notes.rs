@@ -172,9 +172,9 @@ impl Handle for RemoveNote {
         let found = session.note(&project, &self.id).await?.ok_or_else(|| Refusal::not_found("note"))?;
         if found.version.note.is_none() {
             return Ok(found.version);
-        } else if project.level < Level::Admin && ![found.creator, found.author].contains(&me) {
+        } else if project.level < Level::Admin && found.creator != me {
             return Err(Refusal::forbidden(
-                "only its authors and the project's admins may remove a note; ask one of them",
+                "only whoever first shared it and the project's admins may remove a note; ask one of them",
             ));
         }
         let (action, unshared_by) = if self.is_unshared { ("unshare", Some(me)) } else { ("forget", None) };

@@ -157,9 +157,15 @@ pub fn run(action: Action, common: &Common) -> Result<()> {
     let lines = |lines: Vec<String>| output::printable(&lines.join("\n"));
     match action {
         Action::Accept { ids } => {
-            // A note that is here already is accepted as the admin saw it.
             if ids.iter().any(|id| engine.get(scope, id).is_err()) {
                 super::sync(engine)?;
+            }
+            // A sync in the background may have brought a newer text than the one that the admin has read.
+            if output::has_terminal() && !common.json {
+                let notes: String =
+                    ids.iter().map(|id| Ok(output::note_in_full(&engine.get(scope, id)?))).collect::<Result<_>>()?;
+                output::note(notes.trim_end());
+                ensure!(output::confirm("Tell everyone's Claude this?", true)?, "nothing was accepted");
             }
             let memories: Vec<_> = ids.iter().map(|id| engine.accept_for_team(scope, id)).collect::<Result<_, _>>()?;
             super::sync(engine)?;

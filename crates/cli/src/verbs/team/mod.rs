@@ -90,7 +90,7 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
                 "give the whole address, such as https://{url}"
             );
             if url.starts_with("http://")
-                && !["//127.0.0.1", "//localhost", "//[::1]"].iter().any(|own| url.contains(own))
+                && !["127.0.0.1", "localhost", "[::1]"].iter().any(|own| url.starts_with(&format!("http://{own}:")))
             {
                 output::warning("this address is not https, so your token and notes travel unencrypted");
             }

@@ -184,7 +184,8 @@ impl Engine {
 
     /// `None` if the user is in no team.
     pub fn team_status(&self, scope: &Scope) -> Result<Option<TeamStatus>> {
-        let Some(login) = self.store.login()? else { return Ok(None) };
+        let Some(mut login) = self.store.login()? else { return Ok(None) };
+        login.problem = login.problem.or_else(|| self.search_problem());
         let (projects, view) = (self.store.team_projects()?, self.store.view(scope)?);
         let (mut shared, mut queued, mut unaccepted) = (0, 0, Vec::new());
         for project in &projects {

@@ -150,6 +150,6 @@ impl Engine {
         self.store.remove_link(link)?;
         let known = self.store.team_projects()?.into_iter().find(|project| project.name == link.project);
         known.map_or(Ok(()), |project| self.store.save_team_project(&Project { revision: 0, ..project }))?;
-        Ok("Your version is now a note of your own, beside the team's")
+        Ok("Your version stays on this machine, beside the team's")
     }
 }

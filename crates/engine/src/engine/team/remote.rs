@@ -121,6 +121,12 @@ impl Engine {
         (corpus.size, corpus.mean_term_count) = (size, corpus.mean_term_count * (1.0 - share) + mean * share);
     }
 
+    /// For `team status`.
+    pub(super) fn search_problem(&self) -> Option<String> {
+        let problem = "the last search of documents failed or took over 150 ms; none is tried until the next sync";
+        self.folder.join(DOWN_FILE).exists().then(|| problem.into())
+    }
+
     pub(super) fn trust_server_again(&self) {
         let _mostly_it_is_not_there = std::fs::remove_file(self.folder.join(DOWN_FILE));
     }

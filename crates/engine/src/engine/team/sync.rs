@@ -101,6 +101,10 @@ impl Engine {
             me.projects.iter().try_for_each(|project| {
                 self.store.save_team_project(&Project { revision: cursor(project), ..project.clone() })
             })?;
+            me.projects
+                .iter()
+                .filter(|project| cursor(project) == 0)
+                .try_for_each(|project| self.send_again_after(project))?;
             self.follow_rules(&me.projects)
         })?;
         // A note that moves leaves its old place before it is met in the new.
@@ -131,6 +135,17 @@ impl Engine {
             self.store.remove_team_project(project).map(|()| theirs)
         });
         erased.map(|erased| erased.len())
+    }
+
+    /// The user's own notes of versions that the server no longer has.
+    fn send_again_after(&self, project: &Project) -> Result<()> {
+        for link in self.store.links_in(&project.name)?.into_iter().filter(|link| link.version > Some(project.revision))
+        {
+            if self.linked(&link)?.is_some_and(|note| note.memory.teammate().is_none()) {
+                self.store.save_link(&Link { digest: None, ..link })?;
+            }
+        }
+        Ok(())
     }
 
     fn follow_rules(&self, projects: &[Project]) -> Result<()> {
