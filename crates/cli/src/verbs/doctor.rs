@@ -44,12 +44,16 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
     let mut findings = Vec::from_iter(repaired);
     findings.extend([("settings", settings), ("model", model(&home))]);
     match context {
-        Some(Ok(context)) => findings.extend([
-            ("store", store(&context, &home)),
-            ("round trip", round_trip(&context)),
-            ("vectors", vectors(&context)),
-            ("recording", recording(&context)),
-        ]),
+        Some(Ok(context)) => findings.extend(
+            [
+                ("store", store(&context, &home)),
+                ("round trip", round_trip(&context)),
+                ("vectors", vectors(&context)),
+                ("recording", recording(&context)),
+            ]
+            .into_iter()
+            .chain(team(&context).transpose().map(|finding| ("team", finding))),
+        ),
         Some(Err(error)) => {
             findings.push(("store", Err(error.context(home.data.join(STORE_FILE).display().to_string()))))
         }
@@ -145,6 +149,13 @@ fn recording(Context { engine, scope, .. }: &Context) -> Finding {
         true => (Health::Warning, format!("paused in {}; `claude-mem resume` restarts it", scope.project)),
         false => (Health::Ok, format!("on in {}", scope.project)),
     })
+}
+
+fn team(Context { engine, scope, .. }: &Context) -> Result<Option<(Health, String)>> {
+    Ok(engine.team_status(scope)?.map(|status| match status.login.problem {
+        Some(problem) => (Health::Warning, format!("{problem}; `claude-mem team sync` tries again")),
+        None => (Health::Ok, format!("logged in to {} as {}", status.login.url, status.login.user)),
+    }))
 }
 
 fn hooks() -> Finding {

@@ -42,11 +42,16 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
         }
         ids = matches.into_iter().map(|memory| memory.id).collect();
     }
+    if ids.iter().any(|id| context.engine.sharing_of(&context.scope, id).is_ok_and(|sharing| sharing.is_some())) {
+        output::note(
+            "A shared note is also erased on the server at the next sync, if you first shared it or are an admin.",
+        );
+    }
     let forgotten = context.engine.forget(&context.scope, &ids)?;
     common.print(json!({"forgotten": forgotten}), || match forgotten.len() {
         0 => "No memory holds all of those words. `claude-mem search` finds similar ones.".to_owned(),
         count => {
-            let copies = if count > ids.len() { ", counting copies of the same words" } else { "" };
+            let copies = if count > ids.len() { ", counting each one that held the same words" } else { "" };
             format!("Erased {}{copies}. Claude Code's own transcripts are not ours to erase.", output::memories(count))
         }
     })

@@ -1,4 +1,5 @@
 use anyhow::Result;
+use claude_mem_core::team::documents;
 use claude_mem_core::text::measure::clip;
 use claude_mem_engine::{LogEntry, LoggedEvent};
 use serde_json::json;
@@ -38,7 +39,12 @@ fn describe(entry: &LogEntry, context: &Context) -> String {
     };
     let cost = if entry.tokens == 0 { "nothing injected".to_owned() } else { format!("about {} tokens", entry.tokens) };
     let memories = entry.memories.iter().filter_map(|id| context.engine.get(&context.scope, id).ok());
-    let rows: String = memories.map(|memory| format!("    {}", output::rows([&memory]))).collect();
+    let documents = entry
+        .memories
+        .iter()
+        .filter(|id| documents::key_of(id).is_some())
+        .map(|id| format!("    {id}  from a team document\n"));
+    let rows: String = memories.map(|memory| format!("    {}", output::rows([&memory]))).chain(documents).collect();
     format!(
         "{FAINT}{}{FAINT:#}  {STRONG}{occasion}{STRONG:#}  {FAINT}{cost}{FAINT:#}\n{rows}",
         output::local_time(entry.at)

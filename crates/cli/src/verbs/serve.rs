@@ -45,7 +45,7 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
             "this database role is not bound by row-level security; use an ordinary one that owns the database",
         );
     }
-    output::note("The team server is here. `claude-mem team init NAME` makes its first admin.");
+    output::note("The team server is here. If it has no admin yet, run `claude-mem team init NAME`.");
     common.print(json!({"url": url}), || url.clone())?;
     Ok(server.serve(listener)?)
 }

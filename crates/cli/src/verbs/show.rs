@@ -15,6 +15,7 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
     let context = Context::here(common)?;
     let memory = context.engine.get(&context.scope, &args.id)?;
     let history = context.engine.history(&context.scope, &args.id)?;
+    let sharing = context.engine.sharing_of(&context.scope, &args.id)?;
     common.print(json!({"memory": memory, "history": history}), || {
         let joined = |items: &[String]| (!items.is_empty()).then(|| items.join(", "));
         let fields = [
@@ -36,6 +37,7 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
             ("guarded paths", joined(&memory.guard_paths)),
             ("guarded calls", joined(&memory.guard_commands)),
             ("source", Some(memory.source.clone())),
+            ("shared", sharing.map(str::to_owned)),
             ("conversation", memory.conversation.clone()),
             ("speaker", memory.speaker.clone()),
             ("ref", memory.reference.clone()),

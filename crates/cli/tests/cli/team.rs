@@ -201,3 +201,20 @@ fn a_prompt_does_not_erase_a_shared_note_and_a_restored_database_gets_it_again()
     assert_eq!(other.contents(&["list"]), [NOTE]);
     assert!(!other.text(&["export", "--format", "markdown"]).contains(NOTE));
 }
+
+#[test]
+fn a_teammates_note_gives_way_only_to_a_shared_one() {
+    let team = Team::start();
+    let (author, other) = (team.member("author", "writer"), team.member("other", "writer"));
+    let (old, text) = (shared(&author, &[NOTE]), "Refunds go through the wallet service.");
+    sync(&[&other]);
+    let new = other.remember(&[text, "--replaces", &old]);
+    team.server.done(&team.root, "notes/accept", json!({"project": "shop", "id": old, "version": 1}));
+    sync(&[&other, &author]);
+    assert_eq!([author.contents(&["list"]), other.contents(&["list"])], [[NOTE], [text]]);
+    assert!(author.text(&["show", &old]).contains("and accepted") && author.text(&["doctor"]).contains("logged in"));
+    other.text(&["team", "share", &new]);
+    sync(&[&author]);
+    assert_eq!(author.contents(&["list"]), [text]);
+    assert!(author.error(&["show", "team:1"]).contains("stays on the server"));
+}

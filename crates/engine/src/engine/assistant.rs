@@ -137,6 +137,7 @@ impl Engine {
 
     /// To the model, what is archived, withheld or in another project does not exist. Its own proposals do.
     fn recallable(&self, scope: &Scope, id: &str) -> Result<Candidate> {
+        super::team::refuse_document(id)?;
         let is_own = |memory: &Memory| memory.status == Status::Proposed && memory.source == SOURCE;
         let found = self.store.find(&self.store.view(scope)?, id.trim())?;
         found

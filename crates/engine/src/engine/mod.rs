@@ -210,6 +210,7 @@ impl Engine {
         if let Some(stored) = self.store.find(&self.store.view(scope)?, id)? {
             return Ok(stored);
         }
+        team::refuse_document(id)?;
         let elsewhere =
             self.find_anywhere(scope, id)?.filter(|memory| memory.role.is_none() || memory.role == scope.role);
         Err(match elsewhere.and_then(|memory| memory.project) {

@@ -40,7 +40,7 @@ impl Database {
     /// `visit` gets each row with its number. Text in another encoding than UTF-8 reads as no text.
     pub fn for_each(&self, query: &str, mut visit: impl FnMut(usize, Fields) -> Result<()>) -> Result<()> {
         let mut statement = self.0.prepare(query).map_err(unreadable)?;
-        let names: Vec<String> = statement.column_names().into_iter().map(str::to_owned).collect();
+        let names: Vec<String> = statement.column_names().map(str::to_owned).collect();
         let (mut rows, mut number) = (statement.query([]).map_err(unreadable)?, 0);
         while let Some(row) = rows.next().map_err(unreadable)? {
             number += 1;

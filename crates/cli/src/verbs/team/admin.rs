@@ -167,8 +167,9 @@ pub fn run(action: Action, common: &Common) -> Result<()> {
                 output::note(notes.trim_end());
                 ensure!(output::confirm("Tell everyone's Claude this?", true)?, "nothing was accepted");
             }
-            let memories: Vec<_> = ids.iter().map(|id| engine.accept_for_team(scope, id)).collect::<Result<_, _>>()?;
+            ids.iter().try_for_each(|id| engine.accept_for_team(scope, id))?;
             super::sync(engine)?;
+            let memories: Vec<_> = ids.iter().map(|id| engine.get(scope, id)).collect::<Result<_, _>>()?;
             common.print(json!({"memories": memories}), || {
                 format!("Accepted for the team:\n{}", memories.iter().map(output::note_in_full).collect::<String>())
             })
@@ -240,7 +241,9 @@ impl Server<'_> {
     }
 
     fn change(&self, call: impl Call) -> Result<()> {
-        self.call(call, |_| "Done.".into())
+        self.call(call, |_| "Done.".into())?;
+        let _only_so_that_the_status_shows_it = super::sync(&self.context.engine);
+        Ok(())
     }
 }
 

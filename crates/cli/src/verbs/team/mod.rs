@@ -87,7 +87,7 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
         Action::Login { url, token } => {
             ensure!(
                 url.starts_with("https://") || url.starts_with("http://"),
-                "give the whole address, such as https://{url}"
+                "give the whole address, such as https://memory.example.com"
             );
             if url.starts_with("http://")
                 && !["127.0.0.1", "localhost", "[::1]"].iter().any(|own| url.starts_with(&format!("http://{own}:")))
@@ -160,6 +160,7 @@ fn share(
     common.print(json!({"memories": memories, "sent": is_sent}), || {
         let outcome = match (is_on, private) {
             _ if !is_sent => "Noted, but not with the server yet; `claude-mem team status` says why.",
+            (true, _) if ids.is_empty() => "The rule is on; `claude-mem team status` shows what it has shared.",
             (true, true) => "Synced with your other machines.",
             (true, false) => "Shared. Teammates can search for it, and their Claude is told once an admin accepts it.",
             (false, _) if ids.is_empty() => "The rule has ended. What it shared stays so.",
@@ -187,14 +188,14 @@ fn describe(TeamStatus { login, projects, rules, shared, queued, unaccepted }: &
         .map(|project| ("project", format!("{}, as {}", called(&project.name), project.level)));
     let rules = rules.iter().map(|rule| match rule.rule.as_str() {
         "documents" => {
-            ("here", format!("prompts are sent, redacted, to search the documents of {}", called(&rule.target)))
+            ("rule here", format!("prompts are sent, redacted, to search the documents of {}", called(&rule.target)))
         }
-        kind => ("here", format!("each {kind} is shared with {}", called(&rule.target))),
+        kind => ("rule here", format!("each {kind} is shared with {}", called(&rule.target))),
     });
     let lines = [
         ("logged in", format!("to {} as {}", login.url, login.user)),
         ("last sync", login.synced_at.map_or_else(|| "never".into(), output::local_time)),
-        ("notes", format!("{shared} shared, {} to send", counted(*queued, "change", "changes"))),
+        ("notes", format!("{shared} in sync, {} to send", counted(*queued, "change", "changes"))),
     ];
     let table = output::table(
         lines.into_iter().chain(login.problem.clone().map(|problem| ("problem", problem))).chain(projects).chain(rules),

@@ -10,6 +10,7 @@ mod sync;
 use std::time::Duration;
 
 use claude_mem_core::memory::{Kind, Memory, Scope, Status};
+use claude_mem_core::team::documents::key_of;
 use claude_mem_core::team::notes::AcceptNote;
 use claude_mem_core::team::people::{Level, Project, WhoAmI};
 use claude_mem_core::team::{PRIVATE, WHOLE_TEAM};
@@ -38,10 +39,21 @@ pub struct TeamStatus {
     pub unaccepted: Vec<Memory>,
 }
 
+/// For a call that needs a memory of this store.
+pub(super) fn refuse_document(id: &str) -> Result<()> {
+    match key_of(id) {
+        Some(_) => Err(Error::Invalid(format!(
+            "{id} is part of a team document, which stays on the server; a search finds its text"
+        ))),
+        None => Ok(()),
+    }
+}
+
 impl Engine {
     /// Changes that wait are kept if it is the same user at the same server.
     pub fn log_in(&self, url: &str, token: &str) -> Result<()> {
         let url = url.trim().trim_end_matches('/');
+        let url = url.strip_suffix("/v1").unwrap_or(url);
         let user = TeamClient::new(url, token, PATIENCE).call(&WhoAmI {})?.user;
         let _no_sync_meanwhile = self.lock_sync()?;
         if let Some(earlier) =
@@ -86,8 +98,8 @@ impl Engine {
             _ if is_private => Ok(PRIVATE.into()),
             Some(found) if found.level >= Level::Writer => Ok(found.name),
             _ => Err(Error::Invalid(format!(
-                "you are no writer in a team project called {}; `claude-mem team status` lists yours, and `claude-mem project link \
-                 NAME` joins this folder to one",
+                "you are no writer in a team project called {}; `claude-mem team status` lists yours. An admin adds one with \
+                 `claude-mem team project add`, and `claude-mem project link NAME` joins this folder to another",
                 project.unwrap_or(WHOLE_TEAM)
             ))),
         }
@@ -124,9 +136,9 @@ impl Engine {
         let unshare = |id: &String| {
             let note = self.find(scope, id)?;
             match (self.store.links_of(note.key)?, note.memory.teammate()) {
-                (_, Some(author)) => {
-                    Err(Error::Invalid(format!("{id} is {author}'s; `claude-mem forget {id}` removes it")))
-                }
+                (_, Some(author)) => Err(Error::Invalid(format!(
+                    "{id} is {author}'s; `claude-mem forget {id}` erases it here, and for the team if you are an admin"
+                ))),
                 (links, _) if links.is_empty() => {
                     Err(Error::Invalid(format!("{id} is not shared; `claude-mem team status` shows what is")))
                 }
@@ -171,15 +183,25 @@ impl Engine {
         target.map_or(Ok(()), |target| self.store.set_team_rule(&new(target), true))
     }
 
+    /// How it stands with the team, in a few words, if it is shared.
+    pub fn sharing_of(&self, scope: &Scope, id: &str) -> Result<Option<&'static str>> {
+        let links = self.store.links_of(self.find(scope, id)?.key)?;
+        Ok(links.iter().find(|link| link.tie == Tie::Shared).map(|link| match link.is_accepted {
+            _ if link.project == PRIVATE => "with your other machines",
+            true => "with the team, and accepted",
+            false => "with the team, and not accepted yet",
+        }))
+    }
+
     /// The version that this machine has, and so the one that the admin has read.
-    pub fn accept_for_team(&self, scope: &Scope, id: &str) -> Result<Memory> {
+    pub fn accept_for_team(&self, scope: &Scope, id: &str) -> Result<()> {
         let note = self.find(scope, id)?;
         let link =
             self.store.links_of(note.key)?.into_iter().find(|link| link.tie == Tie::Shared && link.project != PRIVATE);
         let Some(Link { project, id: shared_id, version: Some(version), .. }) = link else {
             return Err(Error::Invalid(format!("{id} is not with the team; run `claude-mem team share {id}`")));
         };
-        self.team_client()?.call(&AcceptNote { project, id: shared_id, version }).map(|_| note.memory)
+        self.team_client()?.call(&AcceptNote { project, id: shared_id, version }).map(drop)
     }
 
     /// `None` if the user is in no team.

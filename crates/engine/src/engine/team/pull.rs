@@ -88,10 +88,11 @@ impl Engine {
         };
         let key = match &old {
             Some(old) => {
-                let is_withdrawn = self.store.withdrawn()?.iter().any(|withdrawn| withdrawn.key == old.key);
+                let stays_archived = self.is_replaced_only_here(&link, &old.memory)?
+                    || self.store.withdrawn()?.iter().any(|withdrawn| withdrawn.key == old.key);
                 self.rewrite(&view, old.key, |memory| {
                     revise(memory);
-                    memory.status = if is_withdrawn { Status::Archived } else { memory.status };
+                    memory.status = if stays_archived { Status::Archived } else { memory.status };
                 })?;
                 if old.memory.content != note.content {
                     self.store.strike_from_api_turns(old.key, &old.memory.id)?;

@@ -1,7 +1,7 @@
 //! Finds what has changed here since the last sync, and sends it.
 
 use claude_mem_core::id;
-use claude_mem_core::memory::Status;
+use claude_mem_core::memory::{Memory, Status};
 use claude_mem_core::recall::pool::Candidate;
 use claude_mem_core::team::notes::{Put, PutNote, RemoveNote, SharedNote};
 use claude_mem_core::team::people::Project;
@@ -42,7 +42,19 @@ impl Engine {
         if let Some(withdrawn) = self.store.withdrawn()?.iter().find(|withdrawn| withdrawn.key == note.key) {
             shared.is_archived = withdrawn.status_before == Status::Archived;
         }
+        shared.is_archived &= !self.is_replaced_only_here(link, &note.memory)?;
         Ok(shared)
+    }
+
+    /// A teammate's note stays in force for the team until what replaces it is shared too.
+    pub(super) fn is_replaced_only_here(&self, link: &Link, note: &Memory) -> Result<bool> {
+        let Some(successor) =
+            note.replaced_by.as_ref().filter(|_| note.teammate().is_some() && note.status == Status::Archived)
+        else {
+            return Ok(false);
+        };
+        let links = self.store.key_of(successor)?.map(|key| self.store.links_of(key)).transpose()?.unwrap_or_default();
+        Ok(!links.iter().any(|other| other.project == link.project && other.tie == Tie::Shared))
     }
 
     pub(super) fn change_of(&self, link: &Link) -> Result<Option<Queued>> {
