@@ -55,8 +55,7 @@ fn the_log_shows_each_prompt_with_its_memories_and_cost_and_is_bounded() {
     assert!(world.text(&["log"]).contains(NOTE));
     assert_eq!(world.json(&["log", "--project", "other"])["entries"], json!([]));
 
-    let copy =
-        "INSERT INTO log SELECT NULL, at, session, project, user, role, event, prompt, memories, tokens FROM log;";
+    let copy = "INSERT INTO log SELECT NULL, at, session, project, user, role, event, prompt, memories, tokens, NULL FROM log;";
     world.database().execute_batch(&copy.repeat(12)).unwrap();
     chat.prompt("thanks");
     assert_eq!(world.database().query_row("SELECT count(*) FROM log", [], |row| row.get::<_, i64>(0)).unwrap(), 2000);
