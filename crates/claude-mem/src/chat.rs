@@ -14,7 +14,7 @@ impl Claude {
     /// # Errors
     /// [`Invalid`](crate::ErrorKind::Invalid) if there is no key, or it is a subscription login.
     pub fn from_env() -> Result<Self, Error> {
-        Ok(Self { llm: Llm::claude_from_environment().map_err(Error)?, model: None })
+        Ok(Self { llm: Llm::claude_from_environment().map_err(Error::new)?, model: None })
     }
 
     /// With this key, at Anthropic's own address unless `base_url` gives another.
@@ -22,7 +22,7 @@ impl Claude {
     /// # Errors
     /// [`Invalid`](crate::ErrorKind::Invalid) if the key is a subscription login.
     pub fn new(key: &str, base_url: Option<&str>) -> Result<Self, Error> {
-        Ok(Self { llm: Llm::claude(key, base_url).map_err(Error)?, model: None })
+        Ok(Self { llm: Llm::claude(key, base_url).map_err(Error::new)?, model: None })
     }
 
     /// Uses this model instead of the setting `ask.model`.
@@ -36,7 +36,7 @@ impl Claude {
 pub struct Chat<'a> {
     memories: &'a Memories,
     claude: &'a Claude,
-    history: claude_mem_engine::Chat,
+    history: claude_mem_engine::api::Chat,
 }
 
 /// What Claude said.
@@ -55,7 +55,7 @@ pub struct Answer {
 
 impl<'a> Chat<'a> {
     pub(crate) fn new(memories: &'a Memories, claude: &'a Claude) -> Self {
-        let history = claude_mem_engine::Chat::new(memories.scope.clone(), None, claude.model.clone());
+        let history = claude_mem_engine::api::Chat::new(memories.scope.clone(), None, claude.model.clone());
         Self { memories, claude, history }
     }
 
@@ -64,14 +64,18 @@ impl<'a> Chat<'a> {
     /// # Errors
     /// As for [`Memories::ask`]. The chat is then as it was before.
     pub fn ask(&mut self, question: &str, mut on_text: impl FnMut(&str)) -> Result<Answer, Error> {
-        let answer =
-            self.memories.engine.ask(&self.claude.llm, &mut self.history, question, &mut on_text).map_err(Error)?;
-        let failed_request = answer.handled.and_then(claude_mem_engine::Handled::into_error);
+        let answer = self
+            .memories
+            .engine
+            .api()
+            .ask(&self.claude.llm, &mut self.history, question, &mut on_text)
+            .map_err(Error::new)?;
+        let failed_request = answer.command.and_then(claude_mem_engine::commands::CommandResult::into_error);
         Ok(Answer {
             text: answer.text,
             stop_reason: answer.stop_reason,
             memory_ids: answer.memories,
-            memory_error: answer.trouble.or(failed_request).map(Error),
+            memory_error: answer.trouble.map(Error::new).or(failed_request.map(Error::new)),
         })
     }
 }

@@ -1,10 +1,11 @@
 use std::fmt;
 
-use claude_mem_engine::Error as Cause;
+use claude_mem_engine::{AnyError, Cause};
+use claude_mem_store::Error::{Busy, InUse, NotYetErased};
 
 /// Its message names the cause and a next step, and [`Error::kind`] tells a program what to do.
 #[derive(Debug)]
-pub struct Error(pub(crate) Cause);
+pub struct Error(AnyError);
 
 /// What sort of thing went wrong.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,14 +24,18 @@ pub enum ErrorKind {
 }
 
 impl Error {
+    pub(crate) fn new(error: impl Into<AnyError>) -> Self {
+        Self(error.into())
+    }
+
     /// What sort of thing went wrong.
     pub fn kind(&self) -> ErrorKind {
-        match self.0 {
-            Cause::Invalid(_) | Cause::Pattern(_) | Cause::HoldsSecret => ErrorKind::Invalid,
-            Cause::NoSuchMemory(_) | Cause::OtherProject { .. } => ErrorKind::NotFound,
-            Cause::Busy | Cause::InUse | Cause::NotYetErased => ErrorKind::Busy,
-            Cause::Api(_) => ErrorKind::Api,
-            _ => ErrorKind::Store,
+        match self.0.root_cause() {
+            Cause::Invalid => ErrorKind::Invalid,
+            Cause::NotFound => ErrorKind::NotFound,
+            Cause::Store(Busy | InUse | NotYetErased) => ErrorKind::Busy,
+            Cause::Llm => ErrorKind::Api,
+            Cause::Store(_) | Cause::File | Cause::Model | Cause::TeamServer => ErrorKind::Store,
         }
     }
 }

@@ -28,8 +28,9 @@ pub use chat::{Answer, Chat, Claude};
 use claude_mem_core::memory::Scope;
 pub use claude_mem_core::memory::{Confidence, Kind, Memory, Status};
 pub use claude_mem_core::recall::block::Block;
-pub use claude_mem_engine::Found;
-use claude_mem_engine::{Engine, Note, Options, settings_file};
+use claude_mem_engine::notes::Note;
+pub use claude_mem_engine::recall::Found;
+use claude_mem_engine::{Engine, Options, settings_file};
 pub use error::{Error, ErrorKind};
 
 /// The memories of one project, and the global ones. It can move to another thread; open one for each.
@@ -45,9 +46,9 @@ impl Memories {
     /// [`ErrorKind::Invalid`] if that file is broken.
     pub fn open(folder: impl AsRef<Path>, project: &str) -> Result<Self, Error> {
         let folder = folder.as_ref().to_owned();
-        let settings = settings_file::read(&folder.join(settings_file::NAME)).map_err(Error)?;
-        let engine = Engine::open(Options::new(folder, settings)).map_err(Error)?;
-        let project = engine.project_named(project).map_err(Error)?;
+        let settings = settings_file::read(&folder.join(settings_file::NAME)).map_err(Error::new)?;
+        let engine = Engine::open(Options::new(folder, settings)).map_err(Error::new)?;
+        let project = engine.projects().named(project).map_err(Error::new)?;
         Ok(Self { engine, scope: Scope { project, user: None, role: None } })
     }
 
@@ -72,17 +73,17 @@ impl Memories {
     /// is `skip`.
     pub fn remember(&self, text: &str) -> Result<Memory, Error> {
         let note = Note { text: text.to_owned(), ..Note::default() };
-        self.engine.remember(&self.scope, note).map(|remembered| remembered.memory).map_err(Error)
+        self.engine.notes().remember(&self.scope, note).map(|remembered| remembered.memory).map_err(Error::new)
     }
 
     /// The few memories that bear on `prompt`, if any do.
     pub fn recall(&self, prompt: &str) -> Result<Block, Error> {
-        self.engine.recall(&self.scope, prompt).map_err(Error)
+        self.engine.recall().for_prompt(&self.scope, prompt).map_err(Error::new)
     }
 
     /// The best `limit` matches, however weak they are.
     pub fn search(&self, query: &str, limit: usize) -> Result<Vec<Found>, Error> {
-        self.engine.search(&self.scope, query, limit).map_err(Error)
+        self.engine.recall().search(&self.scope, query, limit).map_err(Error::new)
     }
 
     /// Erases a memory for good.
@@ -90,7 +91,7 @@ impl Memories {
     /// # Errors
     /// [`ErrorKind::NotFound`] if there is none with this id.
     pub fn forget(&self, id: &str) -> Result<(), Error> {
-        self.engine.forget(&self.scope, &[id.to_owned()]).map(drop).map_err(Error)
+        self.engine.forget().erase_ids(&self.scope, &[id.to_owned()]).map(drop).map_err(Error::new)
     }
 
     /// Asks Claude with the brief and the memories that bear on `question`, and records the turn. "Remember that …" and

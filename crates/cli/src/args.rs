@@ -10,7 +10,7 @@ use crate::output::STRONG;
 use crate::verbs::Verb;
 
 const GROUPS: [(&str, &[&str]); 8] = [
-    ("Start here", &["setup", "remember", "search", "list", "forget", "doctor"]),
+    ("Start here", &["demo", "setup", "remember", "search", "list", "forget", "doctor"]),
     ("What Claude is told", &["brief", "recall", "why", "log"]),
     ("Your memories", &["ui", "show", "edit", "archive", "restore", "import", "export", "stats"]),
     ("Keeping them true", &["review", "checkup", "tag", "tidy", "summarise"]),

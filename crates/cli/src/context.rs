@@ -4,7 +4,8 @@ use std::path::Path;
 
 use anyhow::{Context as _, Result};
 use claude_mem_core::memory::Scope;
-use claude_mem_engine::{Engine, Options, STORE_FILE, project};
+use claude_mem_engine::{AnyError, Engine, Options, git};
+use claude_mem_store::STORE_FILE;
 
 use crate::args::Common;
 use crate::home::Home;
@@ -27,8 +28,9 @@ impl Context {
 
     pub fn open(common: &Common, home: &Home, options: Options, folder: &Path) -> Result<Self> {
         let is_new = !home.data.join(STORE_FILE).exists();
-        let (checkout, chosen) = (project::locate(folder), given(&common.project));
-        let engine = Engine::open(Options { repository: checkout.root, has_tools: true, ..options })?;
+        let (checkout, chosen) = (git::locate(folder), given(&common.project));
+        let engine =
+            Engine::open(Options { repository: checkout.root, has_tools: true, ..options }).map_err(AnyError::from)?;
         if is_new && home.is_temporary() {
             output::warning(format!(
                 "the new store in {} is in a temporary folder, which the system may empty",
@@ -36,8 +38,8 @@ impl Context {
             ));
         }
         let project = match &chosen {
-            Some(name) => engine.project_named(name)?,
-            None => engine.project_at(&checkout.place)?,
+            Some(name) => engine.projects().named(name).map_err(AnyError::from)?,
+            None => engine.projects().at(&checkout.folder).map_err(AnyError::from)?,
         };
         let scope = Scope { project, user: common.user.clone(), role: given(&common.role) };
         let is_project_chosen = chosen.is_some();
@@ -45,14 +47,14 @@ impl Context {
             engine,
             scope,
             branch: checkout.branch,
-            own_name: chosen.unwrap_or(checkout.place.name),
+            own_name: chosen.unwrap_or(checkout.folder.name),
             is_project_chosen,
         })
     }
 
     /// As far as flags and the folder tell it, so without links and aliases.
     pub fn scope_without_store(common: &Common) -> Result<Scope> {
-        let own_name = || current_folder().map(|folder| project::locate(&folder).place.name);
+        let own_name = || current_folder().map(|folder| git::locate(&folder).folder.name);
         Ok(Scope {
             project: given(&common.project).map_or_else(own_name, Ok)?,
             user: common.user.clone(),
@@ -62,9 +64,9 @@ impl Context {
 
     /// A script's tags must not be lost, so an unknown one is kept.
     pub fn warn_of_unknown_tags(&self, tags: &[String]) -> Result<()> {
-        let listed = if tags.is_empty() { Vec::new() } else { self.engine.listed_tags(&self.scope)? };
+        let listed = if tags.is_empty() { Vec::new() } else { self.engine.notes().listed_tags(&self.scope)? };
         for tag in tags.iter().filter(|tag| !listed.contains(tag)) {
-            let fix = match self.engine.nearest_tag(&self.scope, tag)? {
+            let fix = match self.engine.notes().nearest_tag(&self.scope, tag)? {
                 Some(near) => {
                     format!("did you mean `{near}`? `{}` mends that", output::command(&["tag", "merge", tag, &near]))
                 }
@@ -77,7 +79,7 @@ impl Context {
 
     /// Says so if recall has only words to go by, and sees to it that missing vectors follow.
     pub fn mind_vectors(&self) -> Result<()> {
-        match (self.engine.embedder().encoder(), self.engine.awaiting_vectors()?) {
+        match (self.engine.embedder().check(), self.engine.embedding().pending_count()?) {
             (Err(error), _) => output::warning(format!("matching on words alone, because {error}")),
             (Ok(_), 0) => {}
             (Ok(_), waiting) => {
@@ -85,7 +87,7 @@ impl Context {
                     "{} can be found by words alone until the background work ends",
                     output::memories(waiting)
                 ));
-                worker::start_if_needed(&self.engine)?;
+                worker::start_if_embedding_waits(&self.engine)?;
             }
         }
         Ok(())

@@ -3,7 +3,7 @@
 
 mod args;
 mod context;
-mod files;
+mod diagnostics;
 mod findings;
 mod home;
 mod hook;
@@ -11,7 +11,7 @@ mod mcp;
 mod output;
 mod serving;
 mod settings;
-mod setup;
+
 mod trouble;
 mod verbs;
 mod worker;
@@ -22,13 +22,14 @@ use std::process::ExitCode;
 fn main() -> ExitCode {
     let cli = match args::parse() {
         Ok(cli) => cli,
-        // A usage error exits with 2, which makes Claude Code block the prompt.
+        // A usage error exits with 2, which makes an agent block the prompt.
         Err(error) if error.use_stderr() && args::is_hook_call() => {
             hook::run(None, false);
             return ExitCode::SUCCESS;
         }
         Err(error) => error.exit(),
     };
+    diagnostics::start(cli.verb.logs_by_default());
     match cli.verb.run(cli.common) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,

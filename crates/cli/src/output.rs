@@ -13,6 +13,7 @@ use jiff::tz::TimeZone;
 use serde::Serialize;
 
 use crate::args::Common;
+pub use claude_mem_core::text::measure::counted;
 
 pub const STRONG: Style = Style::new().bold();
 pub const FAINT: Style = Style::new().dimmed();
@@ -33,7 +34,8 @@ impl Common {
 }
 
 pub fn note(message: impl Display) {
-    let _stderr_may_be_closed = writeln!(anstream::stderr(), "{message}");
+    // If stderr is closed, there is nowhere to say so.
+    writeln!(anstream::stderr(), "{message}").ok();
 }
 
 pub fn warning(message: impl Display) {
@@ -59,10 +61,6 @@ pub fn progress_bar(title: &str, counts: &str, length: usize) -> ProgressBar {
     ProgressBar::new(length as u64)
         .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
         .with_finish(ProgressFinish::AndClear)
-}
-
-pub fn counted(count: usize, one: &str, many: &str) -> String {
-    format!("{count} {}", if count == 1 { one } else { many })
 }
 
 pub fn memories(count: usize) -> String {

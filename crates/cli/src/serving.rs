@@ -5,7 +5,8 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use claude_mem_engine::{Embedder, Options};
+use claude_mem_engine::Options;
+use claude_mem_engine::embedding::Embedder;
 use claude_mem_server::{Host, Listener};
 
 use crate::home::Home;
@@ -40,7 +41,7 @@ pub struct Terminal {
 
 impl Terminal {
     pub fn new(home: Home) -> Self {
-        Self { embedder: Mutex::new(Embedder::new(home.models())), home, last_problem: Mutex::default() }
+        Self { embedder: Mutex::new(Embedder::with_model_in(home.models())), home, last_problem: Mutex::default() }
     }
 }
 

@@ -5,10 +5,9 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, ensure};
 use claude_mem_core::settings::Settings;
 use claude_mem_engine::settings_file;
+use claude_mem_platform::files;
 use serde_json::{Value, json};
 use toml_edit::{Array, DocumentMut, Item, TableLike};
-
-use crate::files;
 
 pub fn set(path: &Path, key: &str, value: &str) -> Result<()> {
     let is_list = value_of(&Settings::default(), key)?.is_array();
@@ -61,7 +60,7 @@ fn edit(path: &Path, key: &str, change: &dyn Fn(&mut dyn TableLike, &str) -> Res
     if let (true, Err(problem)) = (was_sound, settings_file::parse(&document.to_string())) {
         return Err(anyhow!("{key} was not changed: {problem}"));
     }
-    files::replace(path, &document.to_string())
+    Ok(files::replace(path, &document.to_string())?)
 }
 
 pub fn flattened(settings: &Settings) -> Vec<(String, Value)> {

@@ -1,29 +1,31 @@
-//! The only background work: a child that records abandoned sessions, tidies, syncs, embeds what is waiting, and exits.
+//! The worker: a child process that runs the engine's background jobs, and exits.
 
 use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use claude_mem_engine::{Engine, STORE_FILE, platform};
+use claude_mem_engine::{AnyError, Engine};
+use claude_mem_platform::process;
+use claude_mem_store::STORE_FILE;
 
 use crate::home::Home;
 use crate::trouble;
 
 pub const VERB: &str = "catch-up";
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 const SERVER_INTERVAL: Duration = Duration::from_secs(60);
 
-pub fn start_if_needed(engine: &Engine) -> Result<()> {
-    if engine.needs_embedding_worker()? { start() } else { Ok(()) }
+pub fn start_if_embedding_waits(engine: &Engine) -> Result<()> {
+    if engine.embedding().needs_worker()? { start() } else { Ok(()) }
 }
 
-/// For chores too.
+/// For any job, and not only for embedding.
 pub fn start_if_due(engine: &Engine) -> Result<()> {
-    if engine.has_chores()? { start() } else { start_if_needed(engine) }
+    if engine.jobs().has_work()? { start() } else { Ok(()) }
 }
 
 pub fn start() -> Result<()> {
-    let started = std::env::current_exe().and_then(|program| platform::spawn_detached(Command::new(program).arg(VERB)));
+    let started = std::env::current_exe().and_then(|program| process::spawn_detached(Command::new(program).arg(VERB)));
     started.context("cannot start the background work")
 }
 
@@ -31,7 +33,7 @@ pub fn start() -> Result<()> {
 pub fn keep_up(home: Home) {
     let step = move || -> Result<()> {
         let engine = Engine::open(home.options()?)?;
-        let has_work = engine.has_chores()? || engine.needs_embedding_worker()?;
+        let has_work = engine.jobs().has_work()?;
         drop(engine);
         if has_work {
             Command::new(std::env::current_exe()?).arg(VERB).output()?;
@@ -40,14 +42,17 @@ pub fn keep_up(home: Home) {
     };
     std::thread::spawn(move || {
         loop {
-            let _requests_report_it_too = step();
+            // Requests meet the same failure, and report its cause.
+            if step().is_err() {
+                tracing::warn!("could not run the background jobs");
+            }
             std::thread::sleep(SERVER_INTERVAL);
         }
     });
 }
 
 pub fn run() -> Result<()> {
-    platform::lower_priority();
+    process::lower_priority();
     let home = Home::locate()?;
     // If the store has gone since we were started, we must not make a new one.
     let is_there = || home.data.join(STORE_FILE).exists();
@@ -61,11 +66,6 @@ pub fn run() -> Result<()> {
 }
 
 fn catch_up(home: &Home) -> Result<()> {
-    let engine = Engine::open(home.options()?.waiting(PATIENCE))?;
-    let captured: Vec<_> = engine.abandoned_sessions()?.iter().map(|session| engine.capture(session, None)).collect();
-    let tidied = engine.summarise_if_due().and(engine.tidy_if_due()).and(engine.sync_if_due());
-    if engine.embedder().encoder().is_ok() {
-        engine.embed_politely()?;
-    }
-    Ok(captured.into_iter().chain([tidied]).collect::<Result<(), _>>()?)
+    let engine = Engine::open(home.options()?.with_lock_timeout(TIMEOUT)).map_err(AnyError::from)?;
+    Ok(engine.jobs().run()?)
 }

@@ -2,14 +2,15 @@
 
 pub mod capture;
 pub mod classifier;
+pub mod conversation;
 pub mod id;
 pub mod memory;
+pub mod notes;
 pub mod recall;
 pub mod settings;
 pub mod sketch;
 pub mod team;
 pub mod text;
-pub mod upkeep;
 pub mod vector;
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::memory::{Kind, ORDINARY_IMPORTANCE};
 
-/// With the token estimate, this keeps a block far below Claude Code's cap of 10,000 UTF-16 units.
+/// With the token estimate, this keeps a block far below the 10,000 UTF-16 units at which agents cut a hook's text.
 pub const MAX_BLOCK_TOKENS: usize = 1500;
 const MIN_BLOCK_TOKENS: usize = 100;
 

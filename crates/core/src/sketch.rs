@@ -9,7 +9,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use crate::recall::pool::Key;
+use crate::memory::Key;
 use crate::recall::rank::Meaning;
 use crate::vector::{self, DIMENSION, Vector, dot, minus};
 

@@ -5,8 +5,8 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use claude_mem_platform::http;
 use sha2::{Digest, Sha256};
-use ureq::tls::{RootCerts, TlsConfig};
 
 use crate::Error;
 use crate::model::{NAME, Published};
@@ -70,13 +70,7 @@ pub fn fetch(file: &Published, source: &Source, target: &Path, progress: &mut dy
 }
 
 fn download(url: &str, partial: &Path, size: u64, progress: &mut dyn FnMut(u64)) -> Result<(), Error> {
-    let agent: ureq::Agent = ureq::Agent::config_builder()
-        .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
-        .timeout_connect(Some(CONNECT_TIME))
-        .timeout_recv_response(Some(RESPONSE_TIME))
-        .timeout_recv_body(Some(TRANSFER_TIME))
-        .build()
-        .into();
+    let agent = http::download_client(CONNECT_TIME, RESPONSE_TIME, TRANSFER_TIME);
     let mut file = OpenOptions::new().append(true).create(true).open(partial).map_err(Error::at(partial))?;
     let length = |file: &File| file.metadata().map(|metadata| metadata.len()).map_err(Error::at(partial));
     let (mut furthest, mut fruitless) = (length(&file)?, 0);

@@ -1,22 +1,37 @@
-//! The steps of claude-mem, and all of its I/O but the terminal's: the store, transcripts, imports and projects.
+//! The features of claude-mem. A front end opens an [`Engine`], and asks it for the feature that it needs.
 
+pub mod api;
+pub mod browse;
+pub mod capture;
+mod changes;
+mod clock;
+pub mod commands;
+pub mod embedding;
 mod engine;
 mod error;
+pub mod forget;
+pub mod git;
+mod guards;
+pub mod hooks;
 pub mod import;
-pub mod json;
-pub mod key;
-mod lines;
+pub mod jobs;
 pub mod llm;
+pub mod lookup;
+pub mod maintenance;
+pub mod mcp_tools;
 pub mod messages;
-pub mod platform;
-pub mod project;
+pub mod notes;
+pub mod projects;
+pub mod recall;
+pub mod sessions;
 pub mod settings_file;
-mod store;
+pub mod summaries;
+pub mod team;
 mod team_client;
-mod transcript;
-pub mod vault;
+mod team_documents;
 
-pub use engine::*;
-pub use error::{Error, Result};
-pub use store::{Browsing, Counts, Filter, LogEntry, LoggedEvent, Narrowing, Patience, STORE_FILE};
+pub use changes::Edit;
+pub use clock::{Clock, SystemClock};
+pub use engine::{Engine, OpenError, Options, models_folder};
+pub use error::{AnyError, Cause, Failure, LogFailure};
 pub use team_client::TeamClient;

@@ -3,9 +3,8 @@
 use std::time::Duration;
 
 use claude_mem_core::team::{Call, Problem};
-use ureq::tls::{RootCerts, TlsConfig};
-
-use crate::{Error, Result};
+use claude_mem_platform::http;
+use claude_mem_store::Result;
 
 const CONNECT_TIME: Duration = Duration::from_secs(5);
 const MAX_ANSWER_BYTES: u64 = 64 << 20;
@@ -15,28 +14,20 @@ pub struct TeamClient {
     agent: ureq::Agent,
     url: String,
     token: String,
-    patience: Duration,
+    timeout: Duration,
 }
 
 impl TeamClient {
-    /// `patience` is for one whole call.
-    pub fn new(url: &str, token: &str, patience: Duration) -> Self {
-        let agent = ureq::Agent::config_builder()
-            .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .timeout_connect(Some(CONNECT_TIME))
-            .timeout_global(Some(patience));
-        Self { agent: agent.build().into(), url: url.to_owned(), token: token.to_owned(), patience }
+    /// `timeout` is for one whole call.
+    pub fn new(url: &str, token: &str, timeout: Duration) -> Self {
+        Self { agent: http::api_client(CONNECT_TIME, timeout), url: url.to_owned(), token: token.to_owned(), timeout }
     }
 
-    pub fn call<C: Call>(&self, call: &C) -> Result<C::Answer> {
+    pub fn call<C: Call>(&self, call: &C) -> Result<C::Answer, Problem> {
         let pause = Duration::from_secs(1);
         for _ in 0..WAITS_FOR_RATE {
             match self.call_once(call) {
-                Err(Error::Team(Problem { code, .. })) if code == "too_fast" && self.patience > pause => {
-                    std::thread::sleep(pause)
-                }
+                Err(Problem { code, .. }) if code == "too_fast" && self.timeout > pause => std::thread::sleep(pause),
                 answer => return answer,
             }
         }
@@ -44,13 +35,13 @@ impl TeamClient {
     }
 
     /// Whatever is not the server's own refusal counts as no answer: a gateway's 401 must not erase anything.
-    fn call_once<C: Call>(&self, call: &C) -> Result<C::Answer> {
+    fn call_once<C: Call>(&self, call: &C) -> Result<C::Answer, Problem> {
         let unavailable = |cause: String| {
             let message = format!(
                 "{} does not answer as a team server ({cause}); check the address, or try again later",
                 self.url
             );
-            Error::Team(Problem { code: "unavailable".into(), message })
+            Problem { code: "unavailable".into(), message }
         };
         let request = self.agent.post(format!("{}{}", self.url, C::PATH)).content_type("application/json");
         let sent =
@@ -65,7 +56,7 @@ impl TeamClient {
         let unknown = |_| unavailable(response.status().to_string());
         match response.status().is_success() {
             true => serde_json::from_slice(&body).map_err(unknown),
-            false => Err(serde_json::from_slice(&body).map_or_else(unknown, Error::Team)),
+            false => Err(serde_json::from_slice(&body).unwrap_or_else(unknown)),
         }
     }
 }

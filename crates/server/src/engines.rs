@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use claude_mem_engine::{Engine, Options, Result};
+use claude_mem_engine::{Engine, OpenError, Options};
 
 const CHECK_EVERY: Duration = Duration::from_millis(500);
 const MAX_IDLE: usize = 4;
@@ -27,7 +27,7 @@ impl Engines {
         let engines = Arc::<Self>::default();
         let watched = Arc::downgrade(&engines);
         std::thread::spawn(move || {
-            while watched.upgrade().inspect(|engines| engines.idle().retain(|engine| !engine.should_let_go())).is_some()
+            while watched.upgrade().inspect(|engines| engines.idle().retain(|engine| !engine.should_close())).is_some()
             {
                 std::thread::sleep(CHECK_EVERY);
             }
@@ -36,7 +36,11 @@ impl Engines {
     }
 
     /// It blocks.
-    pub fn lend<T>(&self, options: Options, step: impl FnOnce(&Engine) -> Result<T>) -> Result<T> {
+    pub fn lend<T, E: From<OpenError>>(
+        &self,
+        options: Options,
+        step: impl FnOnce(&Engine) -> Result<T, E>,
+    ) -> Result<T, E> {
         let idle = self.idle().pop();
         let engine = match idle {
             Some(engine) => engine.reopened(options),

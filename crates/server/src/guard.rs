@@ -7,7 +7,7 @@ use std::path::Path;
 use axum::http::HeaderMap;
 use axum::http::header::{HOST, ORIGIN};
 use axum::http::uri::Authority;
-use claude_mem_engine::platform;
+use claude_mem_platform::files;
 use subtle::ConstantTimeEq;
 
 const TOKEN_BYTES: usize = 24;
@@ -58,11 +58,13 @@ pub fn new_token() -> io::Result<String> {
 /// The token in this file, which is made on first use. Of two servers that start at once, both get the first one's.
 pub fn token_in(path: &Path) -> io::Result<String> {
     if let (false, Some(folder)) = (path.exists(), path.parent()) {
-        platform::create_private_folder(folder)?;
+        files::create_private_folder(folder)?;
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
         file.write_all(new_token()?.as_bytes())?;
         file.as_file().sync_all()?;
-        let _another_was_first = file.persist_noclobber(path);
+        if file.persist_noclobber(path).is_err() {
+            tracing::debug!("another server wrote the token first");
+        }
     }
     let token = std::fs::read_to_string(path)?.trim().to_owned();
     match token.len() >= TOKEN_BYTES && token.bytes().all(|byte| byte.is_ascii_alphanumeric()) {

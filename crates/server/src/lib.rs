@@ -5,6 +5,7 @@ mod guard;
 mod platform;
 pub mod proxy;
 mod serve;
+#[cfg(feature = "team-server")]
 pub mod team;
 pub mod ui;
 

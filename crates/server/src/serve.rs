@@ -38,6 +38,7 @@ impl Listener {
         self.socket.local_addr()
     }
 
+    #[cfg(feature = "team-server")]
     pub(crate) fn block_on<T>(&self, work: impl Future<Output = T>) -> T {
         self.runtime.block_on(work)
     }
@@ -49,7 +50,9 @@ impl Listener {
             let (stopping, is_stopping) = oneshot::channel();
             let server = axum::serve(socket, router).with_graceful_shutdown(async {
                 stop.await;
-                let _server_has_ended = stopping.send(());
+                tracing::info!("stopping");
+                // It fails only if the server has ended already.
+                stopping.send(()).ok();
             });
             tokio::select! {
                 served = server => served,

@@ -1,9 +1,9 @@
 //! What each finding means, and what can be done about it.
 
-use claude_mem_core::memory::{BY_MODEL, Memory};
+use claude_mem_core::memory::{Memory, Provenance};
 use claude_mem_core::settings::MAX_BLOCK_TOKENS;
 use claude_mem_core::text::measure::one_line;
-use claude_mem_engine::Finding;
+use claude_mem_engine::notes::Finding;
 use serde::Serialize;
 
 use crate::output::{self, STRONG};
@@ -46,14 +46,14 @@ fn describe(finding: &Finding) -> (String, Vec<&Memory>) {
                 if *conversations > 1 { format!(", in {conversations} conversations") } else { String::new() };
             let guards: String =
                 suggested_guards.iter().map(|pattern| format!(" It could then guard {pattern}.")).collect();
-            let origin = if memory.source.starts_with(BY_MODEL) { "Written by a model" } else { "Said in passing" };
+            let origin = if Provenance::of(memory).is_model() { "Written by a model" } else { "Said in passing" };
             let replacing: String = would_replace.iter().map(|old| format!(" It would replace {}.", old.id)).collect();
             (
                 format!("{origin}{repeats}. Keep it?{replacing}{guards}"),
                 [memory].into_iter().chain(would_replace).collect(),
             )
         }
-        Finding::Withdrawn { memories } => {
+        Finding::SoftDeleted { memories } => {
             ("This was forgotten on request. Erase it for good?".into(), memories.iter().collect())
         }
         Finding::Unguarded { memory, suggested_guards } => {
@@ -105,7 +105,7 @@ fn fixes(finding: &Finding) -> Vec<Fix> {
             fix('o', "keep the older", &["review", "--keep", &older.id, "--over", &newer.id]),
             fix('b', "keep both", &["review", "--keep-both", &older.id, &newer.id]),
         ],
-        Finding::Withdrawn { memories } => {
+        Finding::SoftDeleted { memories } => {
             let ids = || memories.iter().map(|memory| memory.id.clone());
             vec![
                 with_each(fix('x', "erase for good", &["forget"]), &mut ids()),

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 use clap::Parser;
-use claude_mem_engine::Finding;
+use claude_mem_engine::notes::Finding;
 use console::{Key, Term};
 use serde_json::json;
 
@@ -15,7 +15,7 @@ use crate::output::{self, FAINT, STRONG};
 use fixes::Item;
 
 pub fn present(
-    find: impl Fn() -> claude_mem_engine::Result<Vec<Finding>>,
+    find: impl Fn() -> claude_mem_store::Result<Vec<Finding>>,
     if_none: &str,
     common: &Common,
 ) -> Result<()> {

@@ -3,6 +3,7 @@
 mod tools;
 
 use anyhow::Result;
+use claude_mem_agents::claude_code;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
     PaginatedRequestParams, ServerCapabilities, ServerConfig,
@@ -12,8 +13,8 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
 use crate::args::Common;
 use crate::context::{Context, current_folder};
-use crate::home::{self, Home};
-use crate::{output, setup, worker};
+use crate::home::Home;
+use crate::{output, worker};
 
 const INSTRUCTIONS: &str = "The user's long-term memory of this project: earlier conversations, rules and decisions. \
     A <claude-mem> block shows only the few memories that seem to bear on a prompt. When the user refers to something \
@@ -28,7 +29,7 @@ struct Server {
 }
 
 pub fn run(common: Common, is_plugin: bool) -> Result<()> {
-    let server = Server { common, is_spare: is_plugin && setup::has_server() };
+    let server = Server { common, is_spare: is_plugin && claude_code::install::has_mcp_server() };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
         match server.serve(rmcp::transport::stdio()).await {
@@ -44,7 +45,7 @@ pub fn run(common: Common, is_plugin: bool) -> Result<()> {
 impl Server {
     /// The store is opened for each call: an idle server then holds no lock, and sees new settings and branches.
     fn call(&self, call: tools::Call) -> Result<String> {
-        let (home, folder) = (Home::locate()?, home::folder_in("CLAUDE_PROJECT_DIR").filter(|folder| folder.is_dir()));
+        let (home, folder) = (Home::locate()?, claude_code::project_folder().filter(|folder| folder.is_dir()));
         let context = Context::open(&self.common, &home, home.options()?, &folder.map_or_else(current_folder, Ok)?)?;
         let reply = call.run(&context)?;
         // With other agents no hook runs, so nothing else would start it.

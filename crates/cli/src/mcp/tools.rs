@@ -4,7 +4,9 @@ use anyhow::{Context as _, Result, anyhow, ensure};
 use claude_mem_core::memory::{Kind, Memory, Status, normalise_tags};
 use claude_mem_core::text::measure::{clip, start_within, tokens};
 use claude_mem_engine::import::time;
-use claude_mem_engine::{Narrowing, Note, Remembered, Told};
+use claude_mem_engine::mcp_tools::ToolMemory;
+use claude_mem_engine::notes::{Note, Remembered};
+use claude_mem_store::SearchFilter;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
@@ -82,25 +84,25 @@ impl Call {
             Self::Search { query, kind, tag, since, until, limit } => {
                 let (since, until) =
                     (moment(since, SignedDuration::ZERO)?, moment(until, SignedDuration::new(86_399, 999_999_000))?);
-                let narrowing = Narrowing { kind: kind_of(kind)?, tag: normalise_tags(tag).pop(), since, until };
-                let found = engine.search_for_model(
+                let filter = SearchFilter { kind: kind_of(kind)?, tag: normalise_tags(tag).pop(), since, until };
+                let found = engine.mcp_tools().search(
                     scope,
                     &query,
                     limit.unwrap_or(RESULTS).clamp(1, MAX_RESULTS),
-                    &narrowing,
+                    &filter,
                 )?;
                 json!({"memories": found.into_iter().map(|told| cut(told, EXCERPT_WIDTH)).collect::<Vec<_>>()})
             }
             Self::Get { ids } => get(context, &ids)?,
             Self::Remember { text, kind, tags, topic, replaces } => {
-                stored(engine.remember_for_model(scope, Note { topic, replaces, ..note(text, kind, tags)? })?)
+                stored(engine.mcp_tools().remember(scope, Note { topic, replaces, ..note(text, kind, tags)? })?)
             }
             Self::Update { id, text, kind, tags } => {
-                stored(engine.update_for_model(scope, &id, note(text.unwrap_or_default(), kind, tags)?)?)
+                stored(engine.mcp_tools().update(scope, &id, note(text.unwrap_or_default(), kind, tags)?)?)
             }
             Self::Forget { ids } => {
                 let ids: Vec<String> =
-                    engine.forget_for_model(scope, &ids)?.into_iter().map(|memory| memory.id).collect();
+                    engine.mcp_tools().forget(scope, &ids)?.into_iter().map(|memory| memory.id).collect();
                 json!({"out_of_recall": ids, "next": "The user can erase or keep them with `claude-mem review`."})
             }
         })
@@ -110,7 +112,7 @@ impl Call {
 fn get(context: &Context, ids: &[String]) -> Result<Value> {
     let (mut memories, mut used) = (Vec::new(), 0);
     for id in ids {
-        let mut told = context.engine.get_for_model(&context.scope, id)?.into_iter();
+        let mut told = context.engine.mcp_tools().get(&context.scope, id)?.into_iter();
         let mut memory = json!(told.next().map(|memory| cut(memory, MAX_MEMORY_WIDTH)));
         memory["around"] = json!(told.map(|turn| cut(turn, MAX_TURN_WIDTH)).collect::<Vec<_>>());
         used += tokens(&memory.to_string());
@@ -140,7 +142,7 @@ fn stored(Remembered { memory, outcome, replaced, clashes }: Remembered) -> Valu
     })
 }
 
-fn cut(mut told: Told, width: usize) -> Told {
+fn cut(mut told: ToolMemory, width: usize) -> ToolMemory {
     let start = start_within(&told.text, width);
     if start.len() < told.text.len() {
         told.text = format!("{start}…");

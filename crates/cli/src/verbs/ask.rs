@@ -1,15 +1,16 @@
 use std::io::{self, IsTerminal, Write};
 
 use anyhow::{Result, ensure};
+use claude_mem_engine::Engine;
+use claude_mem_engine::api::{Answer, Chat};
 use claude_mem_engine::llm::Llm;
-use claude_mem_engine::{Answer, Chat, Engine};
 use serde_json::{Value, json};
 
 use crate::args::Common;
 use crate::context::Context;
 use crate::home::Home;
 use crate::output::{self, FAINT, STRONG};
-use crate::{hook, worker};
+use crate::worker;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -56,18 +57,19 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
 /// The store is opened for each turn, so that a chat that was left open holds no lock.
 fn turn(claude: &Llm, chat: &mut Chat, question: &str, common: &Common) -> Result<Value> {
     let (engine, mut stdout, mut has_begun) = (Engine::open(Home::locate()?.options()?)?, io::stdout(), false);
-    let answer = engine.ask(claude, chat, question, &mut |piece| {
+    let answer = engine.api().ask(claude, chat, question, &mut |piece| {
         if !common.json {
             has_begun = true;
             let piece = if stdout.is_terminal() { output::printable(piece) } else { piece.to_owned() };
-            let _reader_has_gone = write!(stdout, "{piece}").and_then(|()| stdout.flush());
+            // If the reader has gone, the turn is still recorded.
+            write!(stdout, "{piece}").and_then(|()| stdout.flush()).ok();
         }
     });
     if has_begun {
         writeln!(stdout)?;
     }
-    let Answer { text, stop_reason, memories, handled, trouble } = answer?;
-    handled.iter().flat_map(|handled| hook::tell_user(handled, question)).for_each(output::note);
+    let Answer { text, stop_reason, memories, command, trouble } = answer?;
+    command.iter().flat_map(|command| command.notices(question)).for_each(output::note);
     trouble.iter().for_each(|trouble| output::warning(format!("memory failed for this turn: {trouble}")));
     match stop_reason.as_str() {
         "max_tokens" => output::warning("the answer was cut off; raise the setting ask.max_tokens"),

@@ -1,9 +1,10 @@
 use std::path::{self, PathBuf};
 
 use anyhow::{Result, ensure};
-use claude_mem_engine::key::Keeper;
-use claude_mem_engine::vault::{Restored, Vault};
-use claude_mem_engine::{Engine, STORE_FILE};
+use claude_mem_engine::Engine;
+use claude_mem_store::STORE_FILE;
+use claude_mem_store::key::KeyLocation;
+use claude_mem_store::replace::{LockedStore, Restored};
 use serde_json::json;
 
 use crate::args::Common;
@@ -22,14 +23,14 @@ pub struct Args {
 pub fn run(args: Args, common: &Common) -> Result<()> {
     let (home, file) = (Home::locate()?, path::absolute(&args.file)?);
     if args.restore {
-        let Restored { memories, keeper, set_aside } = Vault::lock(&home.data)?.restore(&file)?;
-        if keeper == Some(Keeper::Environment) {
+        let Restored { memories, location, set_aside } = LockedStore::lock(&home.data)?.restore(&file)?;
+        if location == Some(KeyLocation::Environment) {
             output::note(
                 "The store now needs this CLAUDE_MEM_KEY, in Claude Code too; `claude-mem encrypt --keyring` keeps it.",
             );
         }
         return common.print(
-            json!({"restored": memories, "encrypted": keeper.is_some(), "set_aside": set_aside}),
+            json!({"restored": memories, "encrypted": location.is_some(), "set_aside": set_aside}),
             || {
                 let aside = set_aside.iter().map(|path| format!(" The store as it was is {}.", path.display()));
                 format!("Restored {}.{}", output::memories(memories), aside.collect::<String>())
@@ -39,7 +40,7 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
     // With a wrong CLAUDE_MEM_HOME, a timer would replace a good backup by an empty one.
     ensure!(home.data.join(STORE_FILE).exists(), "there is no store in {}; check CLAUDE_MEM_HOME", home.data.display());
     let engine = Engine::open(home.options()?)?;
-    let (memories, is_encrypted) = (engine.backup(&file)?, engine.is_encrypted());
+    let (memories, is_encrypted) = (engine.maintenance().backup(&file)?, engine.maintenance().is_encrypted());
     common.print(json!({"file": file, "memories": memories, "encrypted": is_encrypted}), || {
         let state = if is_encrypted { "encrypted with the store's key" } else { "not encrypted" };
         format!(

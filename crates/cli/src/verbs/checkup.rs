@@ -6,6 +6,6 @@ use crate::findings;
 
 pub fn run(common: &Common) -> Result<()> {
     let context = Context::here(common)?;
-    let find = || context.engine.checkup(&context.scope, context.branch.as_deref());
+    let find = || context.engine.notes().checkup(&context.scope, context.branch.as_deref());
     findings::present(find, "All is in order.", common)
 }

@@ -1,16 +1,20 @@
-use anyhow::{Context as _, Result, bail, ensure};
+use anyhow::{Context as _, Result, ensure};
+use claude_mem_agents::Agent;
+use claude_mem_agents::install::Wiring;
 use claude_mem_embed::Instructions;
-use claude_mem_engine::vault::{Rescued, Vault};
-use claude_mem_engine::{Engine, Error, STORE_FILE, platform};
+use claude_mem_engine::{Engine, OpenError};
+use claude_mem_platform::files;
+use claude_mem_store::replace::{LockedStore, Rescued};
+use claude_mem_store::{Error, STORE_FILE};
 use serde::Serialize;
 use serde_json::json;
 
 use super::reindex::embed_with_progress;
 use crate::args::Common;
 use crate::context::Context;
-use crate::home::{self, Home};
+use crate::home::Home;
 use crate::output::{self, BAD, CAUTION, GOOD};
-use crate::{hook, setup, trouble, worker};
+use crate::{trouble, worker};
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -59,7 +63,7 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
         }
         None => {}
     }
-    findings.push(("hooks", hooks()));
+    findings.extend(claude_mem_agents::ALL.map(|agent| ("hooks", hooks(agent))));
     findings.extend(trouble::peek(&home).map(|line| ("last failure", Ok((Health::Warning, line)))));
 
     let check = |(name, finding): (&'static str, Finding)| {
@@ -76,12 +80,18 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
 
 /// Says what it did.
 fn repair(home: &Home) -> Result<String> {
-    let reindex_if_sound =
-        |engine: Engine| if engine.faults()?.is_empty() { engine.reindex().map(Some) } else { Ok(None) };
-    let done = match Engine::open(home.options()?).and_then(reindex_if_sound) {
+    let reindex_if_sound = |engine: Engine| -> Result<_, Error> {
+        if engine.maintenance().integrity_errors()?.is_empty() {
+            engine.maintenance().reindex().map(Some)
+        } else {
+            Ok(None)
+        }
+    };
+    let done = match Engine::open(home.options()?).and_then(|engine| Ok(reindex_if_sound(engine)?)) {
         Ok(Some(count)) => format!("the store was sound; rebuilt the indexes of {}", output::memories(count)),
-        Ok(None) | Err(Error::Damaged(_) | Error::WrongKey | Error::Store(_) | Error::Unverified(_)) => {
-            let Rescued { memories, original } = Vault::lock(&home.data)?.rescue()?;
+        Ok(None)
+        | Err(OpenError::Store(Error::Damaged(_) | Error::WrongKey | Error::Sqlite(_) | Error::Unverified(_))) => {
+            let Rescued { memories, original } = LockedStore::lock(&home.data)?.rescue()?;
             format!(
                 "rescued {}, and others may be lost, so compare a backup; the damaged file is {}",
                 output::memories(memories),
@@ -112,16 +122,16 @@ fn model(home: &Home) -> Finding {
 
 fn store(context: &Context, home: &Home) -> Finding {
     let path = home.data.join(STORE_FILE).display().to_string();
-    let faults = context.engine.faults().context(path.clone())?;
+    let faults = context.engine.maintenance().integrity_errors().context(path.clone())?;
     ensure!(faults.is_empty(), "{path}: {}; run `claude-mem doctor --repair`", faults.join("; "));
     Ok(match () {
-        () if platform::is_on_network(&home.data) => {
+        () if files::is_on_network(&home.data) => {
             (Health::Warning, format!("{path} is on a network, which is slow; set CLAUDE_MEM_HOME"))
         }
         () if home.is_temporary() => {
             (Health::Warning, format!("{path} is sound, but in a temporary folder; set CLAUDE_MEM_HOME"))
         }
-        () if context.engine.is_encrypted() => {
+        () if context.engine.maintenance().is_encrypted() => {
             (Health::Ok, format!("{path} is encrypted, and passes its integrity checks"))
         }
         () => (Health::Ok, format!("{path} passes its integrity checks")),
@@ -129,13 +139,16 @@ fn store(context: &Context, home: &Home) -> Finding {
 }
 
 fn round_trip(context: &Context) -> Finding {
-    ensure!(context.engine.try_round_trip()?, "a test memory was stored but not found; run `claude-mem reindex`");
+    ensure!(
+        context.engine.maintenance().try_round_trip()?,
+        "a test memory was stored but not found; run `claude-mem reindex`"
+    );
     Ok((Health::Ok, "a test memory was stored, found and deleted".to_owned()))
 }
 
 fn vectors(context: &Context) -> Finding {
-    worker::start_if_needed(&context.engine)?;
-    Ok(match context.engine.awaiting_vectors()? {
+    worker::start_if_embedding_waits(&context.engine)?;
+    Ok(match context.engine.embedding().pending_count()? {
         0 => (Health::Ok, "every memory has one".to_owned()),
         waiting => (
             Health::Warning,
@@ -145,41 +158,23 @@ fn vectors(context: &Context) -> Finding {
 }
 
 fn recording(Context { engine, scope, .. }: &Context) -> Finding {
-    Ok(match engine.is_paused(&scope.project)? {
+    Ok(match engine.projects().is_paused(&scope.project)? {
         true => (Health::Warning, format!("paused in {}; `claude-mem resume` restarts it", scope.project)),
         false => (Health::Ok, format!("on in {}", scope.project)),
     })
 }
 
 fn team(Context { engine, scope, .. }: &Context) -> Result<Option<(Health, String)>> {
-    Ok(engine.team_status(scope)?.map(|status| match status.login.problem {
+    Ok(engine.team().status(scope)?.map(|status| match status.login.problem {
         Some(problem) => (Health::Warning, format!("{problem}; `claude-mem team sync` tries again")),
         None => (Health::Ok, format!("logged in to {} as {}", status.login.url, status.login.user)),
     }))
 }
 
-fn hooks() -> Finding {
-    let settings = setup::claude_settings()?;
-    let (wired, path) = (setup::wired_hooks(&settings)?, settings.path.display());
-    if wired.is_empty() && setup::uses_plugin(&settings) {
-        return Ok((Health::Ok, "the plugin supplies them".to_owned()));
-    } else if wired.is_empty() {
-        let why = if home::has_claude_code() {
-            format!("none of ours is in {path}")
-        } else {
-            "Claude Code was not found".to_owned()
-        };
-        return Ok((Health::Warning, format!("{why}; `claude-mem setup` wires it up")));
-    }
-    if let Some(event) = hook::EVENTS.iter().find(|event| !wired.iter().any(|(wired, _)| wired == *event)) {
-        bail!("{path} has no {event} hook of ours; run `claude-mem setup`");
-    }
-    if let Some((_, program)) = wired.iter().find(|(_, program)| which::which(program).is_err()) {
-        bail!("they run {}, which is gone; run `claude-mem setup`", program.display());
-    }
-    ensure!(!setup::disables_hooks(&settings), "{path} sets disableAllHooks; remove that");
-    Ok(match setup::has_server() {
-        true => (Health::Ok, format!("all are in {path}, and the MCP server is registered")),
-        false => (Health::Warning, format!("all are in {path}, but the MCP server is missing; run `claude-mem setup`")),
+fn hooks(agent: &dyn Agent) -> Finding {
+    Ok(match agent.check_wiring()? {
+        Wiring::Working(detail) => (Health::Ok, detail),
+        Wiring::Incomplete(detail) => (Health::Warning, detail),
+        Wiring::Broken(detail) => (Health::Failed, detail),
     })
 }

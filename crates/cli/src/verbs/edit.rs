@@ -1,6 +1,6 @@
 use anyhow::{Context as _, Result, ensure};
-use claude_mem_core::memory::{Confidence, Kind, Memory};
-use claude_mem_engine::Change;
+use claude_mem_core::memory::{Confidence, Kind, Memory, Status};
+use claude_mem_engine::Edit;
 use serde_json::json;
 
 use crate::args::{Common, choice};
@@ -43,18 +43,18 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
     let context = Context::here(common)?;
     let Args { id, text, content, kind, tags, topic, importance, confidence, guard_paths, guard_commands } = args;
     let mut change =
-        Change { content: text.or(content), kind, tags, topic, importance, confidence, guard_paths, guard_commands };
-    if change == Change::default() {
+        Edit { content: text.or(content), kind, tags, topic, importance, confidence, guard_paths, guard_commands };
+    if change == Edit::default() {
         change.content = Some(in_editor(&context, &id)?);
     }
     let has_new_tags = change.tags.is_some();
-    let memory = context.engine.edit(&context.scope, &id, change)?;
+    let memory = context.engine.notes().edit(&context.scope, &id, change)?;
     context.warn_of_unknown_tags(if has_new_tags { &memory.tags } else { &[] })?;
     print("Changed", &memory, common)
 }
 
 pub fn in_editor(context: &Context, id: &str) -> Result<String> {
-    let current = context.engine.get(&context.scope, id)?.content;
+    let current = context.engine.lookup().get(&context.scope, id)?.content;
     ensure!(output::has_terminal(), "there is nothing to change; give the new text or a flag, as --help shows");
     let edited = dialoguer::Editor::default()
         .edit(&current)
@@ -64,12 +64,12 @@ pub fn in_editor(context: &Context, id: &str) -> Result<String> {
 
 pub fn archive(id: &str, common: &Common) -> Result<()> {
     let context = Context::here(common)?;
-    print("Archived; `claude-mem restore` brings it back", &context.engine.archive(&context.scope, id)?, common)
+    print("Archived; `claude-mem restore` brings it back", &context.engine.notes().archive(&context.scope, id)?, common)
 }
 
 pub fn restore(id: &str, common: &Common) -> Result<()> {
     let context = Context::here(common)?;
-    print("Restored", &context.engine.restore(&context.scope, id)?, common)
+    print("Restored", &context.engine.notes().restore(&context.scope, id, Status::Active)?, common)
 }
 
 fn print(what_happened: &str, memory: &Memory, common: &Common) -> Result<()> {

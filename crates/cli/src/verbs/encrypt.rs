@@ -1,8 +1,8 @@
 use std::path::{self, PathBuf};
 
 use anyhow::{Result, ensure};
-use claude_mem_engine::key::{KEY_VARIABLE, Keeper, Key};
-use claude_mem_engine::vault::Vault;
+use claude_mem_store::key::{KEY_VARIABLE, KeyLocation, StoreKey};
+use claude_mem_store::replace::LockedStore;
 use serde_json::json;
 
 use crate::args::Common;
@@ -22,15 +22,16 @@ pub struct Args {
 
 pub fn encrypt(args: Args, common: &Common) -> Result<()> {
     let (home, key_file) = (Home::locate()?, args.key_file.map(path::absolute).transpose()?);
-    let vault = Vault::lock(&home.data)?;
-    let (present, given) = (vault.key()?, Key::from_environment()?);
-    let in_file = key_file.clone().filter(|path| path.exists()).map(|path| Keeper::File(path).key()).transpose()?;
+    let store = LockedStore::lock(&home.data)?;
+    let (present, given) = (store.key()?, StoreKey::from_environment()?);
+    let in_file =
+        key_file.clone().filter(|path| path.exists()).map(|path| KeyLocation::File(path).key()).transpose()?;
     let known = present.clone().or(given.clone()).or(in_file);
-    let key = known.clone().map_or_else(Key::generate, Ok)?;
-    let chosen = key_file.map(Keeper::File).or(args.keyring.then(|| Keeper::Keyring(key.name())));
-    let earlier = Keeper::of(&home.data).filter(|_| present.is_some());
-    let keeper = match chosen.or(earlier).or(given.map(|_| Keeper::Environment)) {
-        Some(keeper) => keeper.keep(&key).map(|()| keeper)?,
+    let key = known.clone().map_or_else(StoreKey::generate, Ok)?;
+    let chosen = key_file.map(KeyLocation::File).or(args.keyring.then(|| KeyLocation::Keyring(key.name())));
+    let earlier = KeyLocation::of(&home.data).filter(|_| present.is_some());
+    let location = match chosen.or(earlier).or(given.map(|_| KeyLocation::Environment)) {
+        Some(location) => location.keep(&key).map(|()| location)?,
         None => keep_somewhere(&key)?,
     };
     if known.is_none() && !common.json {
@@ -41,18 +42,18 @@ pub fn encrypt(args: Args, common: &Common) -> Result<()> {
         output::note("their backups are lost.");
         common.print((), || format!("{STRONG}{}{STRONG:#}", key.hex()))?;
     }
-    vault.encrypt(&key, &keeper)?;
+    store.encrypt(&key, &location)?;
     trouble::take(&home);
-    let left = vault.encrypt_set_aside(&key)?;
+    let left = store.encrypt_set_aside(&key)?;
 
-    if keeper == Keeper::Environment {
+    if location == KeyLocation::Environment {
         output::note(format!(
             "We keep no copy of the key. Claude Code needs the same {KEY_VARIABLE} in its environment."
         ));
     }
-    let result = json!({"encrypted": true, "key": known.is_none().then(|| key.hex()), "kept_in": keeper.to_string()});
+    let result = json!({"encrypted": true, "key": known.is_none().then(|| key.hex()), "kept_in": location.to_string()});
     let state = if present.is_some() { "was encrypted already" } else { "is encrypted" };
-    common.print(result, || format!("The store {state}. Its key is in {keeper}."))?;
+    common.print(result, || format!("The store {state}. Its key is in {location}."))?;
     let left: Vec<String> = left.iter().map(|path| path.display().to_string()).collect();
     ensure!(
         left.is_empty(),
@@ -62,10 +63,10 @@ pub fn encrypt(args: Args, common: &Common) -> Result<()> {
     Ok(())
 }
 
-fn keep_somewhere(key: &Key) -> Result<Keeper> {
-    let keyring = Keeper::Keyring(key.name());
+fn keep_somewhere(key: &StoreKey) -> Result<KeyLocation> {
+    let keyring = KeyLocation::Keyring(key.name());
     let Err(why) = keyring.keep(key) else { return Ok(keyring) };
-    let file = Keeper::File(home::key_folder()?.join(key.name()).with_extension("key"));
+    let file = KeyLocation::File(home::key_folder()?.join(key.name()).with_extension("key"));
     file.keep(key)?;
     output::warning(format!(
         "{why}, so the key goes in a file, which whoever has this disk can read. `claude-mem encrypt --key-file FILE` \
@@ -75,7 +76,7 @@ fn keep_somewhere(key: &Key) -> Result<Keeper> {
 }
 
 pub fn decrypt(common: &Common) -> Result<()> {
-    let was_encrypted = Vault::lock(&Home::locate()?.data)?.decrypt()?;
+    let was_encrypted = LockedStore::lock(&Home::locate()?.data)?.decrypt()?;
     common.print(json!({"encrypted": false}), || match was_encrypted {
         true => "The store is decrypted. Its key stays where it was, since earlier backups need it.".into(),
         false => "The store was not encrypted.".into(),

@@ -2,8 +2,9 @@ use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 
 use anyhow::Result;
-use claude_mem_core::memory::{Kind, Memory, Status};
+use claude_mem_core::memory::{Kind, Memory};
 use claude_mem_core::recall::markdown;
+use claude_mem_engine::recall::{Outlet, may_tell};
 use serde::Serialize;
 use serde_json::json;
 
@@ -50,7 +51,7 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
     };
     let (mut out, mut before) = (BufWriter::new(io::stdout().lock()), "");
     write!(out, "{opening}")?;
-    context.engine.export(&context.scope, args.all, |memory| -> Result<()> {
+    context.engine.lookup().export(&context.scope, args.all, |memory| -> Result<()> {
         let record = match args.format {
             Format::Json => serde_json::to_string(&Item { r#type: memory.kind, memory }),
             _ => serde_json::to_string(memory),
@@ -63,8 +64,8 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
 
 fn pages(Context { engine, scope, .. }: &Context, everything: bool) -> Result<String> {
     let mut by_owner: BTreeMap<String, Vec<Memory>> = BTreeMap::new();
-    engine.export(scope, everything, |memory| -> Result<()> {
-        if memory.kind.is_note() && memory.status == Status::Active && memory.is_injectable() {
+    engine.lookup().export(scope, everything, |memory| -> Result<()> {
+        if memory.kind.is_note() && may_tell(memory, Outlet::Brief, &engine.settings().notes) {
             let names = [memory.project.as_deref().or(Some("global")), memory.user.as_deref(), memory.role.as_deref()];
             let owner = if everything {
                 names.into_iter().flatten().collect::<Vec<_>>().join(", ")

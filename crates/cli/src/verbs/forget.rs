@@ -24,7 +24,7 @@ pub struct Args {
 pub fn run(args: Args, common: &Common) -> Result<()> {
     let context = Context::here(common)?;
     if args.undo {
-        let restored = context.engine.undo_forget(&context.scope, &args.ids)?;
+        let restored = context.engine.forget().undo(&context.scope, &args.ids)?;
         return common.print(json!({"memories": restored}), || match restored.is_empty() {
             true => {
                 "There is nothing to undo. Only a request in a prompt can be undone, and only for a day.".to_owned()
@@ -34,7 +34,7 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
     }
     let mut ids = args.ids;
     if let Some(subject) = &args.about {
-        let matches = context.engine.about(&context.scope, subject)?;
+        let matches = context.engine.forget().matching(&context.scope, subject)?;
         if !matches.is_empty() && !args.yes {
             output::note(output::rows(&matches).trim_end());
             let is_confirmed = output::confirm(&format!("Erase {} for good?", output::memories(matches.len())), false)?;
@@ -42,12 +42,13 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
         }
         ids = matches.into_iter().map(|memory| memory.id).collect();
     }
-    if ids.iter().any(|id| context.engine.sharing_of(&context.scope, id).is_ok_and(|sharing| sharing.is_some())) {
+    if ids.iter().any(|id| context.engine.team().sharing_of(&context.scope, id).is_ok_and(|sharing| sharing.is_some()))
+    {
         output::note(
             "A shared note is also erased on the server at the next sync, if you first shared it or are an admin.",
         );
     }
-    let forgotten = context.engine.forget(&context.scope, &ids)?;
+    let forgotten = context.engine.forget().erase_ids(&context.scope, &ids)?;
     common.print(json!({"forgotten": forgotten}), || match forgotten.len() {
         0 => "No memory holds all of those words. `claude-mem search` finds similar ones.".to_owned(),
         count => {

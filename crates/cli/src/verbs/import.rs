@@ -1,14 +1,15 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use claude_mem_engine::Engine;
 use claude_mem_engine::import::{Encoding, Files, Format, files_in};
-use claude_mem_engine::{Engine, ImportEvent, ImportOptions, ImportReport};
+use claude_mem_engine::import::{ImportEvent, ImportOptions, ImportReport};
 use serde_json::json;
 
 use super::reindex::embed_with_progress;
 use crate::args::{Common, choice};
 use crate::context::Context;
-use crate::home;
+
 use crate::output::{self, counted};
 
 const MAX_PROBLEMS_SHOWN: usize = 100;
@@ -63,7 +64,7 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
         format: args.format,
         encoding: args.encoding,
         is_dry_run: args.dry_run,
-        claude_folder: home::claude_folder().ok(),
+        claude_folder: claude_mem_agents::claude_code::install::config_folder().ok(),
         ..ImportOptions::new(context.scope.clone())
     };
     let report = read_in(&context.engine, &files, &options)?;
@@ -82,7 +83,7 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
 
 pub fn read_in(engine: &Engine, files: &Files, options: &ImportOptions) -> Result<ImportReport> {
     let (bar, mut problems) = (output::progress_bar("Reading", "{pos}/{len} files, {msg}", files.wanted.len()), 0);
-    let report = engine.import(files, options, &mut |event| match event {
+    let report = engine.import().run(files, options, &mut |event| match event {
         ImportEvent::Progress { files, added } => {
             bar.set_position(files as u64);
             bar.set_message(output::memories(added));

@@ -1,6 +1,6 @@
 use anyhow::Result;
 use claude_mem_core::memory::{Kind, Memory, Status};
-use claude_mem_engine::Filter;
+use claude_mem_store::ListFilter;
 use serde::Serialize;
 
 use crate::args::{Common, choice};
@@ -31,8 +31,8 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
     let context = Context::here(common)?;
     let limit = args.limit.or((!common.json).then_some(SCREENFUL));
     let filter =
-        Filter { kinds: args.kinds, statuses: args.statuses, limit: limit.map(|limit| limit.saturating_add(1)) };
-    let mut memories = context.engine.list(&context.scope, &filter)?;
+        ListFilter { kinds: args.kinds, statuses: args.statuses, limit: limit.map(|limit| limit.saturating_add(1)) };
+    let mut memories = context.engine.lookup().list(&context.scope, &filter)?;
     let has_more = limit.is_some_and(|limit| memories.len() > limit);
     memories.truncate(limit.unwrap_or(usize::MAX));
     common.print(Listing { memories: &memories }, || match (memories.is_empty(), has_more) {

@@ -1,7 +1,7 @@
 use anyhow::Result;
 use claude_mem_core::team::documents;
 use claude_mem_core::text::measure::clip;
-use claude_mem_engine::{LogEntry, LoggedEvent};
+use claude_mem_store::{LogEntry, LoggedEvent};
 use serde_json::json;
 
 use crate::args::Common;
@@ -22,7 +22,7 @@ pub struct Args {
 
 pub fn run(args: Args, common: &Common) -> Result<()> {
     let context = Context::here(common)?;
-    let entries = context.engine.log(&context.scope, args.conversation.as_deref(), args.limit)?;
+    let entries = context.engine.sessions().log(&context.scope, args.conversation.as_deref(), args.limit)?;
     common.print(json!({"entries": entries}), || match entries.is_empty() {
         true => format!("No hook has run in {} yet. `claude-mem doctor` checks the wiring.", context.scope.project),
         false => entries.iter().map(|entry| describe(entry, &context)).collect(),
@@ -38,7 +38,7 @@ fn describe(entry: &LogEntry, context: &Context) -> String {
         (LoggedEvent::Subagent, _) => "the brief, for a subagent".to_owned(),
     };
     let cost = if entry.tokens == 0 { "nothing injected".to_owned() } else { format!("about {} tokens", entry.tokens) };
-    let memories = entry.memories.iter().filter_map(|id| context.engine.get(&context.scope, id).ok());
+    let memories = entry.memories.iter().filter_map(|id| context.engine.lookup().get(&context.scope, id).ok());
     let documents = entry
         .memories
         .iter()

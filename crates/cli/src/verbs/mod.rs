@@ -4,8 +4,10 @@ mod ask;
 mod backup;
 mod checkup;
 mod config;
+mod demo;
 mod doctor;
 mod edit;
+#[cfg(feature = "encryption")]
 mod encrypt;
 mod export;
 mod forget;
@@ -21,6 +23,7 @@ mod reindex;
 mod remember;
 mod review;
 mod search;
+#[cfg(feature = "team-server")]
 mod serve;
 mod setup;
 mod show;
@@ -41,6 +44,8 @@ use crate::{hook, mcp, worker};
 
 #[derive(Subcommand)]
 pub enum Verb {
+    /// See what it does, in a throw-away store
+    Demo,
     /// Fetch the model, wire up Claude Code and import past conversations
     Setup(setup::Args),
     /// Take claude-mem out of Claude Code and other agents; the memories stay
@@ -103,8 +108,10 @@ pub enum Verb {
     /// Copy the store while it is in use, or restore a copy
     Backup(backup::Args),
     /// Encrypt the store
+    #[cfg(feature = "encryption")]
     Encrypt(encrypt::Args),
     /// Make the store plain again
+    #[cfg(feature = "encryption")]
     Decrypt,
     /// Serve the Claude API with memory, for any program
     Proxy(proxy::Args),
@@ -113,6 +120,7 @@ pub enum Verb {
     /// Share notes and documents with a team, and manage it
     Team(team::Args),
     /// Run a team's server, on PostgreSQL
+    #[cfg(feature = "team-server")]
     Serve(serve::Args),
     /// Handle one Claude Code event from stdin
     Hook(Caller),
@@ -134,8 +142,17 @@ pub struct Caller {
 }
 
 impl Verb {
+    pub fn logs_by_default(&self) -> bool {
+        match self {
+            #[cfg(feature = "team-server")]
+            Self::Serve(_) => true,
+            _ => false,
+        }
+    }
+
     pub fn run(self, common: Common) -> Result<()> {
         match self {
+            Self::Demo => demo::run(&common),
             Self::Setup(args) => setup::run(args, &common),
             Self::Uninstall(args) => uninstall::run(args, &common),
             Self::Remember(args) => remember::run(args, &common),
@@ -164,7 +181,9 @@ impl Verb {
             Self::Stats => stats::run(&common),
             Self::Doctor(args) => doctor::run(args, &common),
             Self::Backup(args) => backup::run(args, &common),
+            #[cfg(feature = "encryption")]
             Self::Encrypt(args) => encrypt::encrypt(args, &common),
+            #[cfg(feature = "encryption")]
             Self::Decrypt => encrypt::decrypt(&common),
             Self::Completions(args) => manual::completions(args, &common),
             Self::Manual(args) => manual::run(args),
@@ -174,6 +193,7 @@ impl Verb {
             Self::Ask(args) => ask::run(args, &common),
             Self::Ui(args) => ui::run(args, &common),
             Self::Team(args) => team::run(args, &common),
+            #[cfg(feature = "team-server")]
             Self::Serve(args) => serve::run(args, &common),
             Self::Mcp(caller) => mcp::run(common, caller.plugin),
             Self::Hook(caller) => {

@@ -14,7 +14,7 @@ pub struct Args {
 pub fn pause(args: Args, common: &Common) -> Result<()> {
     let context = Context::here(common)?;
     let project = (!args.all).then_some(context.scope.project.as_str());
-    context.engine.pause(project)?;
+    context.engine.projects().pause(project)?;
     common.print(json!({"paused": true, "project": project}), || {
         let (place, flag) = project.map_or(("every project", " --all"), |project| (project, ""));
         format!("Recording is paused in {place}. Nothing said until `claude-mem resume{flag}` is ever recorded. Recall goes on.")
@@ -24,9 +24,9 @@ pub fn pause(args: Args, common: &Common) -> Result<()> {
 pub fn resume(args: Args, common: &Common) -> Result<()> {
     let context = Context::here(common)?;
     let project = (!args.all).then_some(context.scope.project.as_str());
-    context.engine.resume(project)?;
+    context.engine.projects().resume(project)?;
     ensure!(
-        !context.engine.is_paused(&context.scope.project)?,
+        !context.engine.projects().is_paused(&context.scope.project)?,
         "recording is paused in every project; run `claude-mem resume --all`"
     );
     common.print(json!({"paused": false, "project": project}), || {

@@ -38,16 +38,19 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
         Action::Show => {}
         Action::Link { name } => {
             ensure!(!name.trim().is_empty(), "the name is empty; give the project to link to");
-            engine.link(&own_name, name.trim())?;
+            engine.projects().link(&own_name, name.trim())?;
         }
         Action::Unlink { alias: None } => {
-            ensure!(engine.unlink(&own_name)?, "{own_name} is not linked; `claude-mem project` shows its names")
+            ensure!(
+                engine.projects().unlink(&own_name)?,
+                "{own_name} is not linked; `claude-mem project` shows its names"
+            )
         }
         Action::Unlink { alias: Some(alias) } => {
-            ensure!(engine.detach(&alias)?, "{alias} is no alias; `claude-mem project` lists them")
+            ensure!(engine.projects().detach(&alias)?, "{alias} is no alias; `claude-mem project` lists them")
         }
         Action::List => {
-            let counts = engine.projects(&scope)?;
+            let counts = engine.projects().counts(&scope)?;
             let named = counts.iter().filter(|(name, _)| !name.is_empty());
             let projects: Vec<_> = named.map(|(name, count)| json!({"project": name, "memories": count})).collect();
             return common.print(json!({"projects": projects}), || {
@@ -55,8 +58,8 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
             });
         }
     }
-    let project = engine.project_named(&own_name)?;
-    let aliases = engine.aliases(&project)?;
+    let project = engine.projects().named(&own_name)?;
+    let aliases = engine.projects().aliases(&project)?;
     common.print(json!({"project": project, "aliases": aliases}), || {
         output::table(
             [("project", project.clone())]

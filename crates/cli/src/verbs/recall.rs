@@ -14,14 +14,14 @@ pub struct Args {
 
 pub fn run(args: Args, common: &Common) -> Result<()> {
     let context = Context::here(common)?;
-    let block = context.engine.recall(&context.scope, &args.query.join(" "))?;
+    let block = context.engine.recall().for_prompt(&context.scope, &args.query.join(" "))?;
     context.mind_vectors()?;
     print(&block, "No memory bears on that prompt. `claude-mem why` tells how near the best came.", common)
 }
 
 pub fn brief(common: &Common) -> Result<()> {
     let context = Context::here(common)?;
-    let block = context.engine.brief(&context.scope, context.branch.as_deref())?;
+    let block = context.engine.recall().brief(&context.scope, context.branch.as_deref())?;
     print(&block, "The brief is empty. Add a rule with `claude-mem remember --kind constraint TEXT`.", common)
 }
 

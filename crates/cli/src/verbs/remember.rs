@@ -1,6 +1,6 @@
 use anyhow::Result;
 use claude_mem_core::memory::Kind;
-use claude_mem_engine::{Note, Outcome, Remembered};
+use claude_mem_engine::notes::{Note, Outcome, Remembered};
 use serde_json::json;
 
 use crate::args::{Common, choice};
@@ -55,8 +55,8 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
         guard_commands,
         conversation: None,
     };
-    let remembered = context.engine.remember(&context.scope, note)?;
-    if let Err(error) = context.engine.embedder().encoder() {
+    let remembered = context.engine.notes().remember(&context.scope, note)?;
+    if let Err(error) = context.engine.embedder().check() {
         output::warning(format!("the note can be found by its words alone, because {error}"));
     }
     let Remembered { memory, outcome, replaced, clashes } = remembered;

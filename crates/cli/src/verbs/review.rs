@@ -1,6 +1,6 @@
 use anyhow::Result;
 use claude_mem_core::memory::Memory;
-use claude_mem_engine::Change;
+use claude_mem_engine::Edit;
 use serde_json::json;
 
 use super::edit::in_editor;
@@ -39,23 +39,23 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
     let context = Context::here(common)?;
     let Context { engine, scope, .. } = &context;
     // An unknown id fails before any other is acted on.
-    args.accept.iter().chain(&args.reject).try_for_each(|id| engine.get(scope, id).map(drop))?;
+    args.accept.iter().chain(&args.reject).try_for_each(|id| engine.lookup().get(scope, id).map(drop))?;
     let (outcome, memories): (_, Vec<Memory>) = if !args.accept.is_empty() {
-        ("Accepted", args.accept.iter().map(|id| engine.accept(scope, id)).collect::<Result<_, _>>()?)
+        ("Accepted", args.accept.iter().map(|id| engine.notes().accept(scope, id)).collect::<Result<_, _>>()?)
     } else if !args.reject.is_empty() {
-        ("Rejected", args.reject.iter().map(|id| engine.archive(scope, id)).collect::<Result<_, _>>()?)
+        ("Rejected", args.reject.iter().map(|id| engine.notes().archive(scope, id)).collect::<Result<_, _>>()?)
     } else if let [id, text @ ..] = &args.edit[..] {
         let content = Some(text.first().cloned().map_or_else(|| in_editor(&context, id), Ok)?);
-        engine.edit(scope, id, Change { content, ..Change::default() })?;
-        ("Accepted", vec![engine.accept(scope, id)?])
+        engine.notes().edit(scope, id, Edit { content, ..Edit::default() })?;
+        ("Accepted", vec![engine.notes().accept(scope, id)?])
     } else if let Some((winner, loser)) = args.keep.zip(args.over) {
-        ("Settled", engine.keep_over(scope, &winner, &loser)?.into())
+        ("Settled", engine.notes().keep_over(scope, &winner, &loser)?.into())
     } else if let [one, other] = &args.keep_both[..] {
-        ("Both hold", engine.keep_both(scope, [one, other])?.into())
+        ("Both hold", engine.notes().keep_both(scope, [one, other])?.into())
     } else if let Some(id) = &args.no_guard {
-        ("Left without a guard", vec![engine.decline_guard(scope, id)?])
+        ("Left without a guard", vec![engine.notes().decline_guard(scope, id)?])
     } else {
-        return findings::present(|| engine.review_queue(scope), "Nothing waits for review.", common);
+        return findings::present(|| engine.notes().review_queue(scope), "Nothing waits for review.", common);
     };
     common.print(json!({"memories": memories}), || format!("{outcome}:\n{}", output::rows(&memories)))
 }

@@ -17,7 +17,7 @@ pub struct Args {
 
 pub fn run(args: Args, common: &Common) -> Result<()> {
     let context = Context::here(common)?;
-    let found = context.engine.search(&context.scope, &args.query.join(" "), args.limit as usize)?;
+    let found = context.engine.recall().search(&context.scope, &args.query.join(" "), args.limit as usize)?;
     context.mind_vectors()?;
     common.print(json!({"memories": found}), || match found.is_empty() {
         true => format!("Nothing was found in {}.", context.scope.project),

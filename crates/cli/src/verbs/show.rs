@@ -13,9 +13,9 @@ pub struct Args {
 
 pub fn run(args: Args, common: &Common) -> Result<()> {
     let context = Context::here(common)?;
-    let memory = context.engine.get(&context.scope, &args.id)?;
-    let history = context.engine.history(&context.scope, &args.id)?;
-    let sharing = context.engine.sharing_of(&context.scope, &args.id)?;
+    let memory = context.engine.lookup().get(&context.scope, &args.id)?;
+    let history = context.engine.lookup().history(&context.scope, &args.id)?;
+    let sharing = context.engine.team().sharing_of(&context.scope, &args.id)?;
     common.print(json!({"memory": memory, "history": history}), || {
         let joined = |items: &[String]| (!items.is_empty()).then(|| items.join(", "));
         let fields = [

@@ -9,7 +9,7 @@ use crate::output;
 
 pub fn run(common: &Common) -> Result<()> {
     let context = Context::here(common)?;
-    let stats = context.engine.stats(&context.scope)?;
+    let stats = context.engine.maintenance().stats(&context.scope)?;
     common.print(&stats, || {
         let listed = |counts: &BTreeMap<String, usize>| {
             counts.iter().map(|(name, count)| format!("{count} {name}")).collect::<Vec<_>>().join(", ")

@@ -1,5 +1,5 @@
 use anyhow::{Result, ensure};
-use claude_mem_engine::{Estimate, Summarised};
+use claude_mem_engine::summaries::{Estimate, Summarised};
 
 use crate::args::Common;
 use crate::context::Context;
@@ -18,10 +18,10 @@ pub struct Args {
 pub fn run(args: Args, common: &Common) -> Result<()> {
     let Context { engine, scope, .. } = Context::here(common)?;
     if args.dry_run {
-        let estimate = engine.estimate_summaries(&scope, args.all)?;
+        let estimate = engine.summaries().estimate(&scope, args.all)?;
         return common.print(&estimate, || describe_estimate(&estimate));
     }
-    let report = engine.summarise(&scope, args.all)?;
+    let report = engine.summaries().summarise(&scope, args.all)?;
     report.failures.iter().for_each(|failure| output::warning(output::printable(failure)));
     common.print(&report, || describe(&report))?;
     let failed = counted(report.failures.len(), "request", "requests");

@@ -1,5 +1,5 @@
 use anyhow::{Result, ensure};
-use claude_mem_engine::Tag;
+use claude_mem_engine::notes::Tag;
 use serde_json::json;
 
 use crate::args::Common;
@@ -47,8 +47,8 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
     };
     let is_named = |tag: &String| !tag.trim().trim_start_matches('#').is_empty();
     ensure!(change.iter().all(|(old, new)| old.iter().chain(new).all(is_named)), "a tag cannot be empty; give a word");
-    let changed = change.map(|(old, new)| engine.replace_tags(&scope, &old, &new)).transpose()?;
-    let tags = engine.tags(&scope)?;
+    let changed = change.map(|(old, new)| engine.notes().replace_tags(&scope, &old, &new)).transpose()?;
+    let tags = engine.notes().tags(&scope)?;
     let line = |Tag { name, uses, listed }: &Tag| {
         format!("{uses:>6}  {}{}\n", output::printable(name), if *listed { "" } else { " (not on the list)" })
     };

@@ -17,7 +17,7 @@ pub struct Args {
 
 pub fn run(args: Args, common: &Common) -> Result<()> {
     let context = Context::here(common)?;
-    let memories = context.engine.tidy(&context.scope, args.all, args.dry_run)?;
+    let memories = context.engine.forget().tidy(&context.scope, args.all, args.dry_run)?;
     let ids: Vec<&String> = memories.iter().map(|memory| &memory.id).collect();
     common.print(json!({"forgotten": ids, "dry_run": args.dry_run}), || match memories.len() {
         0 => "There is nothing to tidy.".to_owned(),

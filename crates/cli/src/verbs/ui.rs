@@ -1,7 +1,7 @@
 use std::net::SocketAddr;
 
 use anyhow::{Result, ensure};
-use claude_mem_engine::project;
+use claude_mem_engine::git;
 use claude_mem_server::ui::{self, Config};
 use claude_mem_server::{Guard, new_token};
 use serde_json::json;
@@ -43,6 +43,6 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
 
     worker::keep_up(home.clone());
     let (guard, repository) =
-        (Guard { token, is_on_loopback: true, hosts: Vec::new() }, project::locate(&current_folder()?).root);
+        (Guard { token, is_on_loopback: true, hosts: Vec::new() }, git::locate(&current_folder()?).root);
     Ok(ui::serve(listener, Config { guard, scope, repository, branch }, serving::Terminal::new(home))?)
 }

@@ -1,10 +1,11 @@
 use anyhow::{Result, bail};
 use clap::ValueEnum;
+use claude_mem_agents::install::{Changed, Part};
 use serde_json::json;
 
+use super::setup::{Client, Support};
 use crate::args::Common;
 use crate::home::Home;
-use crate::setup::{self, Client, ClientFile};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -15,23 +16,23 @@ pub struct Args {
 
 /// A file that cannot be changed does not hold up the others.
 pub fn run(args: Args, common: &Common) -> Result<()> {
-    let (home, launch) = (Home::locate()?, Client::ClaudeCode.launch(common)?);
+    let home = Home::locate()?;
     let clients = if args.clients.is_empty() { Client::value_variants() } else { &args.clients };
-    let (mut changed, mut failures) = (Vec::new(), Vec::new());
-    let mut unwire = |file: Result<ClientFile>| {
-        let path = file.and_then(|file| Ok(file.unwire(&launch)?.then(|| file.path.display().to_string())));
-        path.map_err(|error| failures.push(format!("{error:#}")))
-            .ok()
-            .flatten()
-            .map(|path| changed.push(path))
-            .is_some()
+    let uninstall = |client: &Client| match client.support() {
+        Support::Hooks(agent) => agent.uninstall(),
+        Support::ToolsOnly(client) => Vec::from_iter(client.uninstall().transpose()),
     };
-    let removed_hooks = clients.contains(&Client::ClaudeCode) && unwire(setup::claude_settings());
-    for client in clients {
-        unwire(client.servers());
-    }
-    if clients.contains(&Client::ClaudeCode) {
-        setup::commands::remove()?;
+    let (mut changed, mut failures, mut removed_hooks) = (Vec::new(), Vec::new(), false);
+    for outcome in clients.iter().flat_map(uninstall) {
+        match outcome {
+            // `changed` lists only the agents' own files.
+            Ok(Changed { part: Part::SlashCommands, .. }) => {}
+            Ok(Changed { part, path, .. }) => {
+                removed_hooks |= part == Part::Hooks;
+                changed.push(path.display().to_string());
+            }
+            Err(error) => failures.push(error.to_string()),
+        }
     }
     if !failures.is_empty() {
         bail!("{}", failures.join("\nand: "));

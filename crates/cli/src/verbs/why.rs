@@ -3,7 +3,7 @@ use claude_mem_core::recall::gate::{self, Judgement, Reason};
 use claude_mem_core::recall::pack::Verdict;
 use claude_mem_core::recall::rank::{Score, Via};
 use claude_mem_core::text::measure::{clip, tokens};
-use claude_mem_engine::{Explained, Explanation, Standing};
+use claude_mem_engine::recall::{Explained, Explanation, Standing};
 
 use crate::args::Common;
 use crate::context::Context;
@@ -22,8 +22,12 @@ pub struct Args {
 
 pub fn run(args: Args, common: &Common) -> Result<()> {
     let context = Context::here(common)?;
-    let explanation =
-        context.engine.explain(&context.scope, &args.query, args.id.as_deref(), args.conversation.as_deref())?;
+    let explanation = context.engine.recall().explain(
+        &context.scope,
+        &args.query,
+        args.id.as_deref(),
+        args.conversation.as_deref(),
+    )?;
     context.mind_vectors()?;
     common.print(&explanation, || {
         let candidates = explanation

@@ -2,7 +2,8 @@
 
 use super::exchange::Side;
 use super::redact::Redactor;
-use super::{classify, exchange, prompt};
+use super::{classify, exchange, small_talk};
+use crate::conversation::Markup;
 use crate::text::measure::{clip, width};
 use crate::text::split::{Code, split};
 use crate::text::words::{content_words, terms};
@@ -68,13 +69,13 @@ pub struct Chunks {
 }
 
 /// `previous` is the content of the conversation's latest memory.
-pub fn chunk(said: &Said, previous: Option<&str>, redactor: &Redactor) -> Chunks {
-    let Some((question, answer)) = recordable(said, redactor) else { return Chunks::default() };
+pub fn chunk(said: &Said, previous: Option<&str>, markup: &Markup, redactor: &Redactor) -> Chunks {
+    let Some((question, answer)) = recordable(said, markup, redactor) else { return Chunks::default() };
     let is_short = width(&question) + width(&answer) <= SHORT_TURN_WIDTH;
-    let is_follow_up = prompt::is_follow_up(&question);
+    let is_follow_up = small_talk::is_follow_up(&question);
     // "Go on" can earn a short answer that matters; "thanks" cannot.
     let is_chatter =
-        prompt::is_small_talk(&question) && if is_follow_up { content_words(&answer) < 2 } else { is_short };
+        small_talk::is_small_talk(&question) && if is_follow_up { content_words(&answer) < 2 } else { is_short };
     if question.is_empty() || is_chatter || (said.is_continuation && answer.is_empty()) {
         return Chunks::default();
     }
@@ -108,17 +109,17 @@ pub fn chunk(said: &Said, previous: Option<&str>, redactor: &Redactor) -> Chunks
 }
 
 /// The question and the answer as they may be stored. Redaction comes first: a secret that is cut is not recognised.
-fn recordable(said: &Said, redactor: &Redactor) -> Option<(String, String)> {
+fn recordable(said: &Said, markup: &Markup, redactor: &Redactor) -> Option<(String, String)> {
     let bounded = |text: &str| text[..text.floor_char_boundary(MAX_MESSAGE_BYTES)].trim().replace("\r\n", "\n");
-    let spoken = prompt::without_injected(said.question);
-    let question = bounded(&prompt::with_pastes_cut(&redactor.message(&spoken)?, MAX_PASTE_BYTES));
+    let spoken = markup.without_injected(said.question);
+    let question = bounded(&markup.with_pastes_cut(&redactor.message(&spoken)?, MAX_PASTE_BYTES));
 
     let is_announcement =
         |text: &str| width(text) <= QUESTION_WIDTH && ANNOUNCEMENTS.iter().any(|start| text.starts_with(start));
     let substantial =
         said.answers.iter().enumerate().filter(|(at, text)| at + 1 == said.answers.len() || !is_announcement(text));
     let answer = substantial.map(|(_, text)| text.trim()).collect::<Vec<_>>().join("\n\n");
-    let answer = redactor.answer(&prompt::without_injected(&answer), &spoken);
+    let answer = redactor.answer(&markup.without_injected(&answer), &spoken);
     Some((question, answer.map(|answer| bounded(&answer)).unwrap_or_default()))
 }
 
@@ -154,7 +155,7 @@ mod tests {
         let answers: Vec<String> = answers.iter().map(|text| text.to_string()).collect();
         let said =
             Said { question, answers: &answers, is_interjection: false, is_continuation: false, may_merge: true };
-        chunk(&said, previous, &Redactor::new(&Default::default()).unwrap())
+        chunk(&said, previous, &Markup::sample(), &Redactor::new(&Default::default()).unwrap())
     }
 
     fn added(question: &str, answers: &[&str], previous: Option<&str>) -> Vec<String> {

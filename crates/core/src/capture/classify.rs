@@ -40,7 +40,7 @@ pub fn importance_of_exchange(question: &str, is_answered: bool) -> f64 {
     let by_wording = importance_of_kind(kind_of_note(question));
     match () {
         () if by_wording > ORDINARY_IMPORTANCE || is_answered => by_wording,
-        () if super::prompt::is_small_talk(question) => SMALL_TALK,
+        () if super::small_talk::is_small_talk(question) => SMALL_TALK,
         () if is_question(question.trim_end()) => BARE_QUESTION,
         () => by_wording,
     }

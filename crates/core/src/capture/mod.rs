@@ -2,11 +2,11 @@
 
 pub mod chunk;
 pub mod classify;
+pub mod command;
 pub mod document;
 pub mod exchange;
+pub mod extract;
 pub mod own_words;
-pub mod prompt;
 pub mod question;
 pub mod redact;
-pub mod request;
-pub mod spot;
+pub mod small_talk;

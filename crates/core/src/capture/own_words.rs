@@ -1,8 +1,8 @@
-//! The sentences that the user typed. Only these can ask to remember or forget, or be spotted as a note.
+//! The sentences that the user typed. Only these can ask to remember or forget, or be extracted as a note.
 //!
-//! The client marks large pastes. Small ones are known by their shape, or by the words that introduce them.
+//! An agent marks large pastes. Small ones are known by their shape, or by the words that introduce them.
 
-use super::prompt::{is_machine_made, with_pastes_cut, without_injected};
+use crate::conversation::Markup;
 use crate::text::cues::has_any;
 use crate::text::measure::width;
 
@@ -21,12 +21,12 @@ const OWN_LISTS: &str = "remember|in mind|rule|rules|convention|conventions|cons
     记住|记一下|记下|规则|规矩|规范|约定|要求|偏好|习惯|决定|进度|背景|注意|几点|几件事";
 const LOG_LEVELS: [&str; 9] = ["ERROR", "WARN", "WARNING", "INFO", "DEBUG", "FATAL", "TRACE", "Traceback", "ERR"];
 
-pub fn sentences(prompt: &str) -> Vec<String> {
+pub fn sentences(prompt: &str, markup: &Markup) -> Vec<String> {
     let is_command = prompt.strip_prefix('/').and_then(|rest| rest.split_whitespace().next());
-    if is_machine_made(prompt) || is_command.is_some_and(|name| !name.contains(['/', '.'])) {
+    if markup.is_machine_made(prompt) || is_command.is_some_and(|name| !name.contains(['/', '.'])) {
         return Vec::new();
     }
-    let typed = with_pastes_cut(&without_injected(prompt), 0);
+    let typed = markup.with_pastes_cut(&markup.without_injected(prompt), 0);
     let (mut found, mut is_in_code) = (Vec::new(), false);
     let is_cut = typed.len() > MAX_TYPED_BYTES;
     for line in typed[..typed.floor_char_boundary(MAX_TYPED_BYTES)].trim().lines() {
@@ -121,6 +121,10 @@ fn without_bullet(line: &str) -> &str {
 mod tests {
     use super::*;
 
+    fn sentences(prompt: &str) -> Vec<String> {
+        super::sentences(prompt, &Markup::sample())
+    }
+
     #[test]
     fn typed_text_comes_back_as_whole_sentences() {
         let prompt = "Use v1.2, e.g. in CI. 不要改“确定。”按钮！好吗？\r\nTwo rules:\n- no tabs\n2. no `a. b` calls";
@@ -132,7 +136,7 @@ mod tests {
     #[test]
     fn other_peoples_words_are_left_out() {
         for foreign in [
-            "<pasted_content id=\"1\">You must log in.</pasted_content id=\"1\">",
+            "<paste id=\"1\">You must log in.</paste id=\"1\">",
             "```\nYou must log in.\n```",
             "> You must log in.",
             "2026-02-10 12:00:01 you must log in",
@@ -144,9 +148,7 @@ mod tests {
         ] {
             assert_eq!(sentences(&format!("Look.\n{foreign}")), ["Look."], "{foreign}");
         }
-        assert!(
-            sentences("<task-notification>You must log in.").is_empty() && sentences("/plan never rebase").is_empty()
-        );
+        assert!(sentences("<notice>You must log in.").is_empty() && sentences("/plan never rebase").is_empty());
         assert!(
             is_mostly_quoted("It says \"you must always log in first\"") && !is_mostly_quoted("Never say \"simply\".")
         );

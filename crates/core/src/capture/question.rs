@@ -1,7 +1,7 @@
 //! Questions that Claude has to ask because it does not know the answer. One that recurs is worth a note.
 
 use super::own_words;
-use super::prompt::is_small_talk;
+use super::small_talk::is_small_talk;
 use crate::text::cues::{has_any, is_question};
 use crate::text::measure::width;
 use crate::text::words::content_words;

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use super::block::{Block, Draft, Entry, Layout, Section};
-use super::doubt::Doubt;
 use super::passage::Passage;
+use super::staleness::Staleness;
 use crate::capture::exchange;
 use crate::memory::{Kind, Memory};
 use crate::text::measure::{clip, one_line, width};
@@ -34,7 +34,11 @@ pub struct Sources<'a> {
     pub in_context: &'a HashSet<String>,
 }
 
-pub fn compose<E>(sources: &Sources, doubt: &dyn Fn(&Memory) -> Result<Doubt, E>, layout: Layout) -> Result<Brief, E> {
+pub fn compose<E>(
+    sources: &Sources,
+    staleness: &dyn Fn(&Memory) -> Result<Staleness, E>,
+    layout: Layout,
+) -> Result<Brief, E> {
     let by_weight = |kind| {
         let mut notes: Vec<&Memory> = sources.notes.iter().filter(|note| note.kind == kind).collect();
         notes.sort_by(|left, right| {
@@ -46,17 +50,17 @@ pub fn compose<E>(sources: &Sources, doubt: &dyn Fn(&Memory) -> Result<Doubt, E>
     notes.retain(|note| !sources.in_context.contains(&note.id));
 
     let (mut draft, mut whole, mut misses) = (Draft::new(layout, notes.len()), Vec::new(), 0);
-    let mut doubts = Vec::new();
+    let mut stale = Vec::new();
     for memory in notes.iter().copied().chain(sources.last_exchange) {
-        let doubt = doubt(memory)?;
-        let mut entry = Entry::of_note(memory, doubt.is_more_than_a_proposal());
+        let staleness = staleness(memory)?;
+        let mut entry = Entry::of_note(memory, staleness.is_more_than_a_proposal());
         if !memory.kind.is_note() {
             (entry.section, entry.passage) = (Section::LastConversation, last_words(memory));
         }
         let is_whole = entry.passage.is_whole;
         if draft.add(entry) {
             whole.extend(is_whole.then(|| memory.id.clone()));
-            doubts.push((&memory.id, doubt));
+            stale.push((&memory.id, staleness));
         } else {
             misses += 1;
         }
@@ -65,13 +69,15 @@ pub fn compose<E>(sources: &Sources, doubt: &dyn Fn(&Memory) -> Result<Doubt, E>
         }
     }
     // What disputes a rule belongs beside it, whatever its kind.
-    for newer in doubts.iter().flat_map(|(_, doubt)| doubt.confirmed_newer()) {
+    for newer in stale.iter().flat_map(|(_, staleness)| staleness.confirmed_newer()) {
         if misses == 0 && !draft.shows(&newer.id) && !sources.in_context.contains(&newer.id) {
-            draft.add(Entry::of_note(newer, doubt(newer)?.is_more_than_a_proposal()));
+            draft.add(Entry::of_note(newer, staleness(newer)?.is_more_than_a_proposal()));
         }
     }
     // These come last, so that no proposal pushes an active note out.
-    draft.mark_outdated(&doubts.iter().filter(|(_, doubt)| doubt.exists()).map(|(id, _)| *id).collect::<Vec<_>>());
+    draft.mark_outdated(
+        &stale.iter().filter(|(_, staleness)| staleness.exists()).map(|(id, _)| *id).collect::<Vec<_>>(),
+    );
     let left_out = notes.into_iter().filter(|note| !draft.shows(&note.id)).cloned().collect();
     Ok(Brief { block: draft.finish(), whole, left_out })
 }
@@ -112,7 +118,7 @@ mod tests {
         let sources = Sources { notes, last_exchange: None, branch: Some("main"), in_context: &HashSet::new() };
         compose(
             &sources,
-            &|_| Ok::<_, ()>(Doubt::default()),
+            &|_| Ok::<_, ()>(Staleness::default()),
             Layout { budget, zone: jiff::tz::TimeZone::UTC, has_tools: true },
         )
         .unwrap()

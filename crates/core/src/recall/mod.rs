@@ -6,7 +6,6 @@
 
 pub mod block;
 pub mod brief;
-pub mod doubt;
 pub mod duplicate;
 pub mod fitted;
 pub mod gate;
@@ -17,4 +16,5 @@ pub mod period;
 pub mod pool;
 pub mod query;
 pub mod rank;
+pub mod staleness;
 pub(crate) mod synonyms;

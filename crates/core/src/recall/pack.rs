@@ -5,11 +5,11 @@ use std::collections::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::block::{Block, Draft, Entry, Section};
-use super::doubt::Doubt;
 use super::gate::Judgement;
-use super::pool::{Candidate, Key};
+use super::pool::Candidate;
 use super::rank::{Ranked, Ranker};
-use crate::memory::Memory;
+use super::staleness::Staleness;
+use crate::memory::{Key, Memory};
 
 pub const MAX_MEMORIES: usize = 8;
 const MAX_EXCERPTS: usize = 3;
@@ -32,7 +32,7 @@ pub struct Packer<'a, E> {
     /// What the model has seen.
     pub context: &'a HashSet<Key>,
     /// Asked only of what is about to be shown, since it may look at the repository.
-    pub doubt: &'a dyn Fn(&Memory) -> Result<Doubt, E>,
+    pub staleness: &'a dyn Fn(&Memory) -> Result<Staleness, E>,
 }
 
 impl<E> Packer<'_, E> {
@@ -56,7 +56,7 @@ impl<E> Packer<'_, E> {
                 _ if is_seen(ranked) => {
                     // The brief gave the rule, but not the proposal that disputes it.
                     if judgement.passes && !ranked.candidate.memory.disputed_by.is_empty() {
-                        self.add_newer(&(self.doubt)(&ranked.candidate.memory)?, &mut draft)?;
+                        self.add_newer(&(self.staleness)(&ranked.candidate.memory)?, &mut draft)?;
                     }
                     Verdict::AlreadyInContext
                 }
@@ -81,11 +81,11 @@ impl<E> Packer<'_, E> {
         if is_full(draft) || (!memory.kind.is_note() && excerpts == MAX_EXCERPTS) {
             return Ok(Verdict::TooMany);
         }
-        let doubt = (self.doubt)(memory)?;
+        let staleness = (self.staleness)(memory)?;
         // If there is room for only one of them, it goes to the newer.
-        self.add_newer(&doubt, draft)?;
+        self.add_newer(&staleness, draft)?;
         let section = Section::Of(memory.kind);
-        let entry = |passage| Entry { section, memory: memory.clone(), passage, may_be_outdated: doubt.exists() };
+        let entry = |passage| Entry { section, memory: memory.clone(), passage, may_be_outdated: staleness.exists() };
         Ok(match () {
             () if is_full(draft) => Verdict::TooMany,
             () if self.ranker.excerpt(candidate).is_some_and(|passage| draft.add(entry(passage))) => Verdict::Shown,
@@ -93,10 +93,10 @@ impl<E> Packer<'_, E> {
         })
     }
 
-    fn add_newer(&self, doubt: &Doubt, draft: &mut Draft) -> Result<(), E> {
-        for newer in doubt.newer.iter().filter(|newer| !self.context.contains(&newer.key)) {
+    fn add_newer(&self, staleness: &Staleness, draft: &mut Draft) -> Result<(), E> {
+        for newer in staleness.newer.iter().filter(|newer| !self.context.contains(&newer.key)) {
             if !draft.shows(&newer.memory.id) && !is_full(draft) {
-                draft.add(Entry::of_note(&newer.memory, (self.doubt)(&newer.memory)?.exists()));
+                draft.add(Entry::of_note(&newer.memory, (self.staleness)(&newer.memory)?.exists()));
             }
         }
         Ok(())

@@ -1,22 +1,11 @@
 //! What a store hands over for ranking.
 
 use super::period::Period;
-use crate::memory::Memory;
+use crate::memory::{Key, StoredMemory};
 use crate::vector::Vector;
 
-/// The store's own handle on a memory.
-pub type Key = i64;
-
-#[derive(Debug, Clone)]
-pub struct Candidate {
-    pub key: Key,
-    pub memory: Memory,
-    /// Its place in its conversation.
-    pub position: Option<i64>,
-    pub term_count: usize,
-    /// One for each passage; none while it waits to be embedded.
-    pub vectors: Vec<Vector>,
-}
+/// A stored memory that is being ranked.
+pub type Candidate = StoredMemory;
 
 /// Where one term of the query occurs.
 #[derive(Debug, Clone, Default)]

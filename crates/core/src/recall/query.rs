@@ -4,7 +4,7 @@ use jiff::ZonedDateTime;
 
 use super::period::{self, Period};
 use super::synonyms::{self, Phrase};
-use crate::capture::prompt::{with_pastes_cut, without_injected};
+use crate::conversation::Markup;
 use crate::text::words::{content_words, is_identifier, terms};
 
 /// People put the point of a long prompt at its start or its end, so this much of each is kept.
@@ -46,13 +46,13 @@ impl Query {
 }
 
 /// The part of a prompt that says what it is about.
-pub fn essence(prompt: &str) -> String {
-    let prompt = without_injected(prompt);
-    let typed = with_pastes_cut(&prompt, 0);
+pub fn essence(prompt: &str, markup: &Markup) -> String {
+    let prompt = markup.without_injected(prompt);
+    let typed = markup.with_pastes_cut(&prompt, 0);
     let prose = ends(&typed.split("```").step_by(2).collect::<Vec<_>>().join(" "));
     let has_own_words =
         typed.len() == prompt.len() && !typed.contains("```") || content_words(&prose) >= MIN_TYPED_WORDS;
-    if has_own_words { prose } else { ends(&with_pastes_cut(&prompt, END_BYTES)) }
+    if has_own_words { prose } else { ends(&markup.with_pastes_cut(&prompt, END_BYTES)) }
 }
 
 fn ends(text: &str) -> String {
@@ -68,9 +68,13 @@ fn ends(text: &str) -> String {
 mod tests {
     use super::*;
 
+    fn essence(prompt: &str) -> String {
+        super::essence(prompt, &Markup::sample())
+    }
+
     #[test]
     fn typed_words_come_before_pasted_ones() {
-        let paste = "<pasted_content id=\"1\">E0502 in main</pasted_content id=\"1\">";
+        let paste = "<paste id=\"1\">E0502 in main</paste id=\"1\">";
         assert_eq!(essence(&format!("the uploader crashes on retry {paste}")), "the uploader crashes on retry");
         assert_eq!(essence(&format!("why? {paste}")), "why? E0502 in main");
     }

@@ -7,9 +7,9 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::passage::{Passage, passages};
-use super::pool::{Candidate, Corpus, Key, Pool};
+use super::pool::{Candidate, Corpus, Pool};
 use super::query::Query;
-use crate::memory::{Memory, ORDINARY_IMPORTANCE};
+use crate::memory::{Key, Memory, ORDINARY_IMPORTANCE};
 use crate::settings::AgingSettings;
 use crate::text::words::{is_identifier, terms};
 use crate::vector::{self, Vector, dot, minus, unit};

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Done, calls};
-use crate::recall::pool::Key;
+use crate::memory::Key;
 use crate::vector::{self, STORED_BYTES, Vector};
 
 calls! {

@@ -30,7 +30,8 @@ macro_rules! calls {
 use calls;
 
 /// The body of every refusal.
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema, thiserror::Error)]
+#[error("{message}")]
 pub struct Problem {
     /// One of invalid, unauthorised, forbidden, not_found, conflict, too_large, too_fast and unavailable.
     pub code: String,

@@ -66,6 +66,10 @@ pub fn is_chinese(text: &str) -> bool {
     han > 0 && han >= latin_words.count()
 }
 
+pub fn counted(count: usize, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -7,8 +7,8 @@ use rusqlite::types::ValueRef;
 use serde_json::Value;
 
 use super::Fields;
-use crate::store::file::open_read_only;
-use crate::{Error, Result};
+use super::{Error, Result};
+use claude_mem_store::open_read_only;
 
 pub const MAGIC: &[u8] = b"SQLite format 3\0";
 
@@ -20,7 +20,9 @@ pub struct Column {
 }
 
 fn unreadable(cause: rusqlite::Error) -> Error {
-    Error::Invalid(format!("the database cannot be read ({cause}); close the program that uses it, or import a copy"))
+    Error::Unreadable(format!(
+        "the database cannot be read ({cause}); close the program that uses it, or import a copy"
+    ))
 }
 
 impl Database {

@@ -9,8 +9,8 @@ use jiff::tz::TimeZone;
 use serde_json::Value;
 use strum::VariantNames;
 
-use crate::json;
-use crate::lines::{self, Line};
+use claude_mem_platform::json;
+use claude_mem_platform::lines::{self, Line};
 
 const MAX_CONTENT_BYTES: usize = 1 << 20;
 const MAX_LABEL_BYTES: usize = 4096;

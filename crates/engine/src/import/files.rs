@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use ignore::WalkBuilder;
 
 use super::input::STDIN;
-use crate::{Error, Result};
+use super::{Error, Result};
 
 pub const TEXT_ENDINGS: [&str; 6] = ["md", "markdown", "mdx", "txt", "text", "rst"];
 /// Any folder has JSON that is no memory, so there only these count: the start of the name, and its ending.

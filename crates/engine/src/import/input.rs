@@ -6,11 +6,11 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use claude_mem_platform::text::decoded;
 use encoding_rs::{Encoding, UTF_8};
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use zip::ZipArchive;
 
-use crate::{Error, Result};
+use super::{Error, Result};
 
 /// The path that stands for standard input.
 pub const STDIN: &str = "-";
@@ -38,17 +38,6 @@ pub struct Misfit {
     pub advice: String,
     /// Otherwise it is UTF-8 with a few broken lines.
     pub is_throughout: bool,
-}
-
-/// UTF-8 as it is, UTF-16 by its byte order mark, or else `encoding`.
-pub fn decoded<'a>(raw: impl Read + 'a, encoding: Option<&'static Encoding>) -> impl Read + 'a {
-    let mut builder = DecodeReaderBytesBuilder::new();
-    builder
-        .encoding(encoding.filter(|encoding| *encoding != UTF_8))
-        .bom_override(true)
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(raw)
 }
 
 impl Input {
@@ -106,7 +95,7 @@ impl Input {
             Origin::Stream(head, rest) => read(&mut Cursor::new(head).chain(&mut *rest.borrow_mut())),
             Origin::Entry(path, at) => match archive(path)?.by_index(*at).map_err(broken_archive)? {
                 entry if entry.size() > MAX_ENTRY_BYTES => {
-                    Err(Error::Invalid("an entry is over the limit of 8 GB".into()))
+                    Err(Error::Unreadable("an entry is over the limit of 8 GB".into()))
                 }
                 entry => read(&mut entry.take(MAX_ENTRY_BYTES)),
             },
@@ -173,7 +162,7 @@ fn archive(path: &Path) -> Result<ZipArchive<BufReader<File>>> {
 }
 
 fn broken_archive(cause: zip::result::ZipError) -> Error {
-    Error::Invalid(format!(
+    Error::Unreadable(format!(
         "the archive cannot be read ({cause}); download it again, or unpack it and import its files"
     ))
 }

@@ -1,12 +1,12 @@
 //! What a format yields. It only reads; the engine's driver redacts, maps projects and stores.
 
 use claude_mem_core::capture::classify::importance_of_kind;
-use claude_mem_core::memory::{BY_MODEL, Confidence, Kind, Memory, Scope};
+use claude_mem_core::memory::{Confidence, Kind, Memory, Provenance, Scope};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::Fields;
-use crate::transcript::Turn;
+use claude_mem_core::conversation::Turn;
 
 pub enum Item {
     /// Its id is empty if the record gave none.
@@ -80,11 +80,11 @@ impl Item {
 
 impl Foreign {
     /// What a model wrote is marked as unconfirmed.
-    pub fn new(kind: Kind, content: String, source: &str) -> Self {
+    pub fn new(kind: Kind, content: String, source: Provenance) -> Self {
         let nobody = Scope { project: String::new(), user: None, role: None };
         let mut memory = nobody.memory(String::new(), kind, content, source, Timestamp::UNIX_EPOCH);
         memory.importance = importance_of_kind(kind);
-        if source.starts_with(BY_MODEL) {
+        if source.is_model() {
             memory.confidence = Confidence::Low;
         }
         Self { owner: Owner::default(), memory, is_dated: false, series: None }

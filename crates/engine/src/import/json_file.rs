@@ -2,10 +2,11 @@
 
 use super::formats::{claude_ai, home_made, knowledge_graph, mem0, own, thedotmack};
 use super::input::{Input, Misfit, advice_for};
+use super::{Error, Result};
 use super::{Fields, Format, Item, Owner, Position, Project, Reading, Sink, records};
-use crate::lines::{Line, Lines};
-use crate::transcript::{Event, Reader};
-use crate::{Error, Result};
+use claude_mem_agents::claude_code::transcript::Parser;
+use claude_mem_agents::transcript::Entry;
+use claude_mem_platform::lines::{Line, Lines};
 
 /// A file in which none of this many records tells the format is refused.
 const RECORDS_TO_TELL_FORMAT: usize = 100;
@@ -30,7 +31,7 @@ pub fn format_of(list: &str, record: &Fields) -> Option<Format> {
 pub fn read(input: &Input, is_document: bool, reading: &Reading, sink: &mut Sink) -> Result<bool> {
     let misfit = input.misfit()?;
     if let Some(misfit) = misfit.as_ref().filter(|_| is_document) {
-        return Err(Error::Invalid(misfit.advice.clone()));
+        return Err(Error::Unreadable(misfit.advice.clone()));
     }
     let mut file = JsonFile {
         input,
@@ -40,7 +41,7 @@ pub fn read(input: &Input, is_document: bool, reading: &Reading, sink: &mut Sink
         position: if is_document { Position::Record } else { Position::Line },
         format: reading.format,
         opening: Vec::new(),
-        transcript: Reader::default(),
+        transcript: Parser::default(),
         owner: None,
         has_used_any: false,
     };
@@ -51,7 +52,7 @@ pub fn read(input: &Input, is_document: bool, reading: &Reading, sink: &mut Sink
     let last_turn = std::mem::take(&mut file.transcript).finish(None);
     file.turn(last_turn).into_iter().try_for_each(|item| (file.sink)(Position::Whole, item))?;
     match file.misfit {
-        Some(misfit) if !file.has_used_any => Err(Error::Invalid(misfit.advice)),
+        Some(misfit) if !file.has_used_any => Err(Error::Unreadable(misfit.advice)),
         _ => Ok(file.opening.is_empty()),
     }
 }
@@ -65,7 +66,7 @@ struct JsonFile<'a, 's> {
     format: Option<Format>,
     /// The records before the one that told the format.
     opening: Vec<Line>,
-    transcript: Reader,
+    transcript: Parser,
     /// Of a transcript. Its first turn settles it, since later records follow the model's `cd`.
     owner: Option<Owner>,
     has_used_any: bool,
@@ -116,9 +117,9 @@ impl JsonFile<'_, '_> {
         }
     }
 
-    fn turn(&mut self, event: Option<Event>) -> Option<Item> {
-        let Event::Turn(turn) = event? else { return None };
-        let project = turn.context.folder.clone().map_or(Project::Unnamed, Project::Folder);
+    fn turn(&mut self, event: Option<Entry>) -> Option<Item> {
+        let Entry::Turn(turn) = event? else { return None };
+        let project = turn.origin.folder.clone().map_or(Project::Unnamed, Project::Folder);
         Some(Item::Turn(self.owner.get_or_insert(Owner { project, user: None }).clone(), turn))
     }
 }

@@ -1,6 +1,8 @@
-//! Tells the formats that can be imported apart, and reads each into [`Item`]s. The engine drives the import.
+//! Tells the formats that can be imported apart, and reads each into [`Item`]s.  `driver.rs` stores them.
 
 mod database;
+mod driver;
+mod error;
 mod fields;
 mod files;
 mod formats;
@@ -9,6 +11,7 @@ mod input;
 mod item;
 mod json_file;
 mod records;
+mod store_item;
 mod text_file;
 pub mod time;
 
@@ -21,17 +24,27 @@ pub use encoding_rs::Encoding;
 use jiff::ZonedDateTime;
 use strum::{EnumString, VariantNames};
 
-use crate::lines::Lines;
-use crate::{Error, Result};
+use crate::capture::Capture;
+use crate::changes::Changes;
+use crate::clock::Clock;
+use crate::notes::Notes;
+use crate::projects::Projects;
+use claude_mem_core::capture::redact::Redactor;
+use claude_mem_core::settings::Settings;
+use claude_mem_platform::lines::Lines;
+use claude_mem_platform::text::decoded;
+use claude_mem_store::Store;
 use database::Database;
+pub use driver::{ImportEvent, ImportOptions, ImportReport};
+pub use error::{Error, Result};
 pub(crate) use fields::Fields;
 pub(crate) use files::is_text;
 pub use files::{Files, Found, files_in};
-pub use formats::auto_memory::FOLDER as AUTO_MEMORY_FOLDER;
+
 pub(crate) use formats::thedotmack::PROMPT_SOURCE;
 use formats::{home_made, thedotmack};
 pub use input::Input;
-pub(crate) use input::decoded;
+
 pub use item::{Document, Foreign, Item, Owner, Project};
 
 const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
@@ -55,6 +68,18 @@ pub enum Format {
     Mem0,
     McpMemory,
     Document,
+}
+
+#[derive(Clone, Copy)]
+pub struct Import<'a> {
+    pub(crate) store: &'a Store,
+    pub(crate) settings: &'a Settings,
+    pub(crate) redactor: &'a Redactor,
+    pub(crate) clock: &'a dyn Clock,
+    pub(crate) changes: Changes<'a>,
+    pub(crate) projects: Projects<'a>,
+    pub(crate) notes: Notes<'a>,
+    pub(crate) capture: Capture<'a>,
 }
 
 /// Where in its file an item stands.
@@ -97,7 +122,7 @@ pub fn read(input: &Input, reading: &Reading, sink: &mut Sink) -> Result<bool> {
         return match input.is_file() {
             true if raw.starts_with(ZIP_MAGIC) => read_archive(input, reading, sink),
             true => read_database(&Database::open(&input.path)?, reading, sink),
-            false => Err(Error::Invalid("a database or an archive cannot be streamed; give its path".into())),
+            false => Err(Error::Unreadable("a database or an archive cannot be streamed; give its path".into())),
         };
     }
     let mut head = Vec::new();
@@ -105,7 +130,7 @@ pub fn read(input: &Input, reading: &Reading, sink: &mut Sink) -> Result<bool> {
     let ending = files::ending(&input.path);
     let is_json = match reading.format {
         Some(Format::Markdown | Format::AutoMemory | Format::Document) => false,
-        Some(Format::Sqlite) => return Err(Error::Invalid("not a SQLite database; leave out --format".into())),
+        Some(Format::Sqlite) => return Err(Error::Unreadable("not a SQLite database; leave out --format".into())),
         Some(Format::Mem0) | None if matches!(&*ending, "md" | "markdown" | "mdx") => false,
         Some(_) => true,
         None => matches!(&*ending, "json" | "jsonl" | "ndjson") || holds_records(&head),
@@ -129,7 +154,7 @@ fn read_database(database: &Database, reading: &Reading, sink: &mut Sink) -> Res
     let own = database.columns(home_made::TABLE)?;
     let has = |name: &str| own.iter().any(|column| column.name == name);
     if has("shelf") {
-        Err(Error::Invalid("this is a store of claude-mem; `claude-mem backup --restore` brings it back".into()))
+        Err(Error::Unreadable("this is a store of claude-mem; `claude-mem backup --restore` brings it back".into()))
     } else if reading.format != Some(Format::Sqlite) && !database.columns(thedotmack::TABLE)?.is_empty() {
         thedotmack::read_tables(database, sink).map(|()| true)
     } else if has("content") {
@@ -146,7 +171,7 @@ fn read_archive(archive: &Input, reading: &Reading, sink: &mut Sink) -> Result<b
         if matches!(&*files::ending(&entry.path), "json" | "jsonl") && !entry.name().starts_with('.') {
             let is_known = json_file::read(&entry, records::is_document(&entry.head()?), reading, sink);
             has_known_entry |= is_known.map_err(|error| match error {
-                Error::Invalid(problem) => Error::Invalid(format!("{}: {problem}", entry.name())),
+                Error::Unreadable(problem) => Error::Unreadable(format!("{}: {problem}", entry.name())),
                 other => other,
             })?;
         }

@@ -7,8 +7,8 @@ use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess,
 use serde_json::value::RawValue;
 
 use super::formats::{knowledge_graph, mem0, thedotmack};
-use crate::lines::{Line, MAX_LINE_BYTES};
-use crate::{Error, Result};
+use super::{Error, Result};
+use claude_mem_platform::lines::{Line, MAX_LINE_BYTES};
 
 /// Of `claude_memory.json`.
 pub const ITEMS: &str = "items";
@@ -46,8 +46,8 @@ pub fn for_each(text: &mut dyn Read, visit: &mut Visit) -> Result<()> {
         if let Err(error) = (&mut walk).deserialize(&mut json) {
             let kept = if walk.count > 0 { "; the records before it were read" } else { "" };
             return Err(walk.failure.unwrap_or_else(|| match error.is_data() {
-                true => Error::Invalid(format!("neither a JSON object nor a list at line {}{kept}", error.line())),
-                false => Error::Invalid(format!("not valid JSON: {error}{kept}. Mend the file, or export it again")),
+                true => Error::Unreadable(format!("neither a JSON object nor a list at line {}{kept}", error.line())),
+                false => Error::Unreadable(format!("not valid JSON: {error}{kept}. Mend the file, or export it again")),
             }));
         }
     }

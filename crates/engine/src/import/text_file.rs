@@ -6,7 +6,7 @@ use super::files::{TEXT_ENDINGS, ending};
 use super::formats::{auto_memory, context, mem0};
 use super::input::advice_for;
 use super::{Document, Format, Input, Item, Owner, Position, Project, Reading, Sink};
-use crate::{Error, Result};
+use super::{Error, Result};
 
 const MAX_BYTES: u64 = 32 << 20;
 
@@ -44,11 +44,11 @@ pub fn read(input: &Input, reading: &Reading, sink: &mut Sink) -> Result<bool> {
 
 fn document(input: &Input) -> Result<Document> {
     let metadata = input.path.metadata().ok().filter(|_| input.is_file());
-    let too_large = || Error::Invalid(format!("a text may have at most {} MB; split it", MAX_BYTES >> 20));
+    let too_large = || Error::Unreadable(format!("a text may have at most {} MB; split it", MAX_BYTES >> 20));
     if metadata.as_ref().is_some_and(|metadata| metadata.len() > MAX_BYTES) {
         return Err(too_large());
     } else if let Some(misfit) = input.misfit()? {
-        return Err(Error::Invalid(misfit.advice));
+        return Err(Error::Unreadable(misfit.advice));
     }
     let mut bytes = Vec::new();
     // UTF-8 can take three times the bytes of the file.
@@ -56,7 +56,7 @@ fn document(input: &Input) -> Result<Document> {
     if bytes.len() as u64 > 3 * MAX_BYTES {
         return Err(too_large());
     }
-    let text = String::from_utf8(bytes).map_err(|error| Error::Invalid(advice_for(error.as_bytes())))?;
+    let text = String::from_utf8(bytes).map_err(|error| Error::Unreadable(advice_for(error.as_bytes())))?;
     let key = match dunce::canonicalize(&input.path) {
         Ok(path) if input.is_file() => path.to_string_lossy().into_owned(),
         // With no name, it replaces nothing.

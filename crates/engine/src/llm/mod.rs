@@ -2,17 +2,16 @@
 
 mod wire;
 
-use std::hash::{BuildHasher, RandomState};
 use std::io::{BufRead, BufReader};
 use std::time::Duration;
 
+use claude_mem_core::notes::summary::Prompt;
 use claude_mem_core::settings::{Provider, SummarySettings};
-use claude_mem_core::upkeep::summary::Prompt;
+use claude_mem_platform::http;
 use serde_json::Value;
-use ureq::tls::{RootCerts, TlsConfig};
 
+use crate::error::{Cause, Failure};
 use crate::messages::{Reply, ReplyReader};
-use crate::{Error, Result};
 pub use wire::{ANTHROPIC_URL, Completion};
 
 const ATTEMPTS: u32 = 4;
@@ -27,6 +26,26 @@ const MAX_BODY_BYTES: u64 = 4 << 20;
 /// How the token of a Pro or Max login starts. Anthropic forbids other programs to use or pass on one.
 pub const SUBSCRIPTION_TOKEN: &str = "sk-ant-oat";
 
+/// Why there is no model to ask.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("there is no API key; put it in {0}, or set summary.base_url")]
+    NoKey(String),
+    #[error(
+        "there is no API key; make one at https://platform.claude.com/settings/keys and put it in {0}. Without a key, \
+         `claude-mem recall` gives the memories to paste into any chat"
+    )]
+    NoAnthropicKey(&'static str),
+    #[error("{0} holds a subscription login, which we never use; give an API key")]
+    SubscriptionLogin(String),
+}
+
+impl Failure for Error {
+    fn root_cause(&self) -> Cause<'_> {
+        Cause::Invalid
+    }
+}
+
 pub struct Llm {
     provider: Provider,
     agent: ureq::Agent,
@@ -37,7 +56,7 @@ pub struct Llm {
     key_setting: String,
 }
 
-pub struct Failure {
+pub struct CallFailure {
     /// It may quote the server, and has not been redacted.
     pub message: String,
     /// Only this request was at fault, so others may succeed.
@@ -51,29 +70,24 @@ fn variable(name: &str) -> Option<String> {
 }
 
 impl Llm {
-    pub(crate) fn for_summaries(settings: &SummarySettings) -> Result<Self> {
+    pub(crate) fn for_summaries(settings: &SummarySettings) -> Result<Self, Error> {
         let given = |setting: &String| Some(setting.clone()).filter(|setting| !setting.is_empty());
         let name = given(&settings.key_variable).unwrap_or_else(|| wire::api(settings.provider).key_variable.into());
         let key = variable(&name);
         if key.is_none() && settings.base_url.is_empty() {
-            return Err(Error::Invalid(format!("there is no API key; put it in {name}, or set summary.base_url")));
+            return Err(Error::NoKey(name));
         }
         Self::new(settings.provider, given(&settings.base_url), "summary.base_url", key, &name)
     }
 
     /// Claude, by the variables that Anthropic's SDKs read.
-    pub fn claude_from_environment() -> Result<Self> {
+    pub fn claude_from_environment() -> Result<Self, Error> {
         let name = wire::api(Provider::Anthropic).key_variable;
-        let key = variable(name).ok_or_else(|| {
-            Error::Invalid(format!(
-                "there is no API key; make one at https://platform.claude.com/settings/keys and put it in {name}. \
-                 Without a key, `claude-mem recall` gives the memories to paste into any chat"
-            ))
-        })?;
+        let key = variable(name).ok_or(Error::NoAnthropicKey(name))?;
         Self::new(Provider::Anthropic, variable(URL_VARIABLE), URL_VARIABLE, Some(key), name)
     }
 
-    pub fn claude(key: &str, base_url: Option<&str>) -> Result<Self> {
+    pub fn claude(key: &str, base_url: Option<&str>) -> Result<Self, Error> {
         Self::new(Provider::Anthropic, base_url.map(str::to_owned), "the base URL", Some(key.into()), "the key")
     }
 
@@ -83,28 +97,26 @@ impl Llm {
         url_setting: &'static str,
         key: Option<String>,
         key_setting: &str,
-    ) -> Result<Self> {
+    ) -> Result<Self, Error> {
         if key.as_ref().is_some_and(|key| key.starts_with(SUBSCRIPTION_TOKEN)) {
-            return Err(Error::Invalid(format!(
-                "{key_setting} holds a subscription login, which we never use; give an API key"
-            )));
+            return Err(Error::SubscriptionLogin(key_setting.to_owned()));
         }
         let api = wire::api(provider);
         let base = base_url.as_deref().unwrap_or(api.base_url).trim_end_matches('/');
         let is_bare_host = base.split_once("://").is_some_and(|(_, rest)| !rest.contains('/'));
         let lacks_version = is_bare_host || provider == Provider::Anthropic && !base.ends_with("/v1");
-        let agent = ureq::Agent::config_builder()
-            .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
-            .http_status_as_error(false)
-            // A redirect would carry the key and the conversation to another host.
-            .max_redirects(0)
-            .timeout_connect(Some(CONNECT_TIME))
-            .timeout_global(Some(REPLY_TIME));
         let url = format!("{base}{}{}", if lacks_version { "/v1" } else { "" }, api.path);
-        Ok(Self { provider, agent: agent.build().into(), url, url_setting, key, key_setting: key_setting.to_owned() })
+        Ok(Self {
+            provider,
+            agent: http::api_client(CONNECT_TIME, REPLY_TIME),
+            url,
+            url_setting,
+            key,
+            key_setting: key_setting.to_owned(),
+        })
     }
 
-    pub(crate) fn complete(&self, model: &str, prompt: &Prompt) -> Result<Completion, Failure> {
+    pub(crate) fn complete(&self, model: &str, prompt: &Prompt) -> Result<Completion, CallFailure> {
         let mut request = wire::request(self.provider, model, prompt);
         let body = self.post(&mut request, &[], json_in)?;
         Ok(wire::completion(self.provider, &body))
@@ -130,11 +142,11 @@ impl Llm {
         request: &mut Value,
         headers: &[(&'static str, &str)],
         read: impl Fn(ureq::Body) -> Result<T, ureq::Error>,
-    ) -> Result<T, Failure> {
+    ) -> Result<T, CallFailure> {
         let mut attempt = 0;
         loop {
             attempt += 1;
-            let jitter = 1.0 + f64::from(RandomState::new().hash_one(attempt) as u8) / 1024.0;
+            let jitter = 1.0 + fastrand::f64() / 4.0;
             let backoff = (FIRST_WAIT * (1 << (attempt - 1))).mul_f64(jitter);
             let (failure, wait) = match self.send(&request.to_string(), headers, &read) {
                 Ok(Ok(answer)) => return Ok(answer),
@@ -147,20 +159,27 @@ impl Llm {
                     let message = format!("{} answered {status}: {}", self.url, self.without_key(said));
                     let message =
                         if status == 401 { format!("{message}; check {}", self.key_setting) } else { message };
-                    let failure = Failure { message, is_of_request: matches!(status, 400 | 413), may_have_cost: false };
-                    (failure, wire::is_passing(status, &body).then(|| retry_after.unwrap_or_default().max(backoff)))
+                    let failure =
+                        CallFailure { message, is_of_request: matches!(status, 400 | 413), may_have_cost: false };
+                    (
+                        failure,
+                        wire::is_worth_retrying(status, &body).then(|| retry_after.unwrap_or_default().max(backoff)),
+                    )
                 }
                 Err(cause) => {
                     let is_timeout = matches!(cause, ureq::Error::Timeout(ureq::Timeout::Global));
                     let message = format!("cannot reach {} ({cause}); check {}", self.url, self.url_setting);
                     (
-                        Failure { message, is_of_request: false, may_have_cost: is_timeout },
+                        CallFailure { message, is_of_request: false, may_have_cost: is_timeout },
                         (!is_timeout).then_some(backoff),
                     )
                 }
             };
             match wait.filter(|wait| attempt < ATTEMPTS && *wait <= MAX_WAIT) {
-                Some(wait) => std::thread::sleep(wait),
+                Some(wait) => {
+                    tracing::warn!(attempt, ?wait, "a request to the model failed, and is sent again");
+                    std::thread::sleep(wait);
+                }
                 None => return Err(failure),
             }
         }

@@ -1,7 +1,8 @@
 //! The Anthropic Messages API and OpenAI's chat completions, narrowed to one text and its cost.
 
+use claude_mem_core::notes::summary::{MAX_REPLY_TOKENS, Prompt};
 use claude_mem_core::settings::Provider;
-use claude_mem_core::upkeep::summary::{MAX_REPLY_TOKENS, Prompt};
+use claude_mem_platform::http;
 use serde_json::{Value, json};
 
 pub const ANTHROPIC_URL: &str = "https://api.anthropic.com";
@@ -98,8 +99,8 @@ pub fn completion(provider: Provider, body: &Value) -> Completion {
 }
 
 /// Both APIs answer 429 when the money has run out too, and then waiting does not help.
-pub fn is_passing(status: u16, body: &Value) -> bool {
+pub fn is_worth_retrying(status: u16, body: &Value) -> bool {
     let error = body["error"].to_string();
     let is_spent = ["spend_limit", "insufficient_quota", "credit_balance"].iter().any(|code| error.contains(code));
-    matches!(status, 408 | 409 | 429 | 500..) && !is_spent
+    http::is_retried(status) && !is_spent
 }

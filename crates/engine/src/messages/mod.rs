@@ -3,50 +3,37 @@
 mod reply;
 mod wire;
 
-use claude_mem_core::capture::prompt::{is_machine_made, slash_command, without_injected};
-use claude_mem_core::id;
+use claude_mem_agents::claude_code::api_requests;
+use claude_mem_agents::claude_code::markup::slash_command;
+use claude_mem_agents::markup;
+use claude_mem_core::conversation::answer_digest;
+use claude_mem_core::id::{self, Digest, spelling};
 use claude_mem_core::memory::Scope;
 use claude_mem_core::recall::block::ids_in;
+use claude_mem_store::{Fingerprints, ReplyFingerprints};
 
-use crate::transcript::{Digest, answer_digest};
 pub use reply::{Reply, ReplyReader};
 use wire::{Body, Message, Role};
 pub(crate) use wire::{Change, Part};
 
-/// Claude Code's own questions to the model, at the end of the user's conversation, start with these.
-const ASIDES: [&str; 2] = ["CRITICAL: Respond with TEXT ONLY", "[SUGGESTION MODE"];
 /// A longer text before the last is a document, which may be cached across conversations if no block precedes it.
 const MAX_LEADING_BYTES: usize = 2000;
-const MID_TURN: &str = "The user sent a new message while you were working:\n";
 
-/// How a user's message is known again. The migration describes each.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Marks {
-    pub said: Digest,
-    pub history: Digest,
-    pub reply: Option<ReplyMarks>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct ReplyMarks {
-    pub content: Digest,
-    pub signature: Option<Digest>,
-}
-
-impl ReplyMarks {
-    /// Programs send an answer back as a string or as blocks, without its thinking, and with defaults added to a tool's
-    /// input. None of that changes `content`.
-    pub fn of<'a>(parts: impl IntoIterator<Item = &'a Part>) -> Self {
-        let (mut text, mut call, mut signature) = (String::new(), None, None);
-        for part in parts {
-            match part {
-                Part::Text(more) => text.push_str(more),
-                Part::ToolUse(id) => call = call.or(Some(id)),
-                Part::Thinking(signed) => signature = signature.or(Some(signed)),
-                Part::ToolResult(_) | Part::Other(_) => {}
-            }
+/// Programs send an answer back as a string or as blocks, without its thinking, and with defaults added to a tool's
+/// input. None of that changes `content`.
+pub(crate) fn fingerprint_reply<'a>(parts: impl IntoIterator<Item = &'a Part>) -> ReplyFingerprints {
+    let (mut text, mut call, mut signature) = (String::new(), None, None);
+    for part in parts {
+        match part {
+            Part::Text(more) => text.push_str(more),
+            Part::ToolUse(id) => call = call.or(Some(id)),
+            Part::Thinking(signed) => signature = signature.or(Some(signed)),
+            Part::ToolResult(_) | Part::Other(_) => {}
         }
-        Self { content: answer_digest(call.unwrap_or(&text)), signature: signature.map(|signed| id::digest(&[signed])) }
+    }
+    ReplyFingerprints {
+        content: answer_digest(call.unwrap_or(&text)),
+        signature: signature.map(|signed| id::digest(&[signed])),
     }
 }
 
@@ -59,7 +46,7 @@ pub(crate) struct UserTurn {
     pub words: String,
     /// It came with or after the results of tools, so the turn before it had not ended.
     pub is_interjection: bool,
-    pub marks: Marks,
+    pub fingerprints: Fingerprints,
 }
 
 pub struct Request<Bytes> {
@@ -73,11 +60,9 @@ impl<Bytes: AsRef<[u8]>> Request<Bytes> {
         Body::parse(bytes.as_ref()).ok().map(|body| Self { bytes, body })
     }
 
-    /// `metadata.user_id`. Claude Code packs a JSON object into it, in which only the device outlasts the session.
-    pub fn end_user(&self, is_from_claude_code: bool) -> Option<String> {
-        let given = self.body.user_id.as_deref()?;
-        let packed: serde_json::Value = serde_json::from_str(given).unwrap_or_default();
-        Some(packed["device_id"].as_str().filter(|_| is_from_claude_code).unwrap_or(given).to_owned())
+    /// `metadata.user_id`.
+    pub fn end_user(&self) -> Option<&str> {
+        self.body.user_id.as_deref()
     }
 
     /// It checks a quota or warms the cache, and its answer says nothing.
@@ -93,9 +78,8 @@ impl<Bytes: AsRef<[u8]>> Request<Bytes> {
 
     /// For a request of Claude Code: whether it asks for a title, a summary or the like, and not on the user's behalf.
     pub(crate) fn is_aside(&self, words: &str) -> bool {
-        let has_client_notes = self.body.messages.iter().any(|message| message.role == Role::System)
-            || self.texts().any(|text| text.starts_with("<system-reminder>"));
-        !has_client_notes || ASIDES.iter().any(|opening| words.starts_with(opening))
+        let has_system_message = self.body.messages.iter().any(|message| message.role == Role::System);
+        api_requests::is_aside(words, has_system_message, self.texts())
     }
 
     /// The memories in blocks that the caller itself has put in.
@@ -105,14 +89,14 @@ impl<Bytes: AsRef<[u8]>> Request<Bytes> {
 
     pub(crate) fn turns(&self, scope: &Scope) -> Vec<UserTurn> {
         let messages = &self.body.messages;
-        let owner = format!("{:?}", (&scope.user, &scope.role));
+        let owner = spelling::tuple(&[&scope.user, &scope.role].map(|name| spelling::optional_text(name.as_deref())));
         let (mut turns, mut history): (Vec<UserTurn>, _) = (Vec::new(), Digest::default());
         let mut is_in_tool_loop = false;
         for (at, message) in messages.iter().enumerate() {
             // System messages are left out, since clients rewrite them.
             let own = match message.role {
                 Role::User => message.digest(&owner),
-                Role::Assistant => ReplyMarks::of(&message.parts).content,
+                Role::Assistant => fingerprint_reply(&message.parts).content,
                 Role::System => continue,
             };
             history = id::chain(&history, &own);
@@ -124,14 +108,15 @@ impl<Bytes: AsRef<[u8]>> Request<Bytes> {
             if let Some(earlier) = turns.last_mut() {
                 earlier.messages.end = at;
                 // The API takes messages in a row as one.
-                if earlier.marks.reply.is_none() && !earlier.words.is_empty() {
+                if earlier.fingerprints.reply.is_none() && !earlier.words.is_empty() {
                     words = std::mem::take(&mut earlier.words) + "\n" + &words;
                 }
             }
             let mut reply = self.reply_to(at).peekable();
-            let marks = Marks { said: own, history, reply: reply.peek().is_some().then(|| ReplyMarks::of(reply)) };
+            let fingerprints =
+                Fingerprints { said: own, history, reply: reply.peek().is_some().then(|| fingerprint_reply(reply)) };
             let is_interjection = is_in_tool_loop;
-            turns.push(UserTurn { messages: at..messages.len(), position, words, is_interjection, marks });
+            turns.push(UserTurn { messages: at..messages.len(), position, words, is_interjection, fingerprints });
         }
         turns
     }
@@ -199,11 +184,11 @@ pub(crate) fn text_of(parts: &[Part]) -> String {
 fn words(message: &Message) -> Option<(usize, String)> {
     let start = message.parts.iter().rposition(|part| matches!(part, Part::ToolResult(_))).map_or(0, |at| at + 1);
     let mut texts = (message.parts.iter().enumerate().skip(start).rev())
-        .filter_map(|(at, part)| Some((at, without_injected(part.text()?))))
+        .filter_map(|(at, part)| Some((at, markup().without_injected(part.text()?))))
         .filter(|(_, text)| !text.trim().is_empty());
     let found = texts.next().map(|(mut first, text)| {
-        let typed = text.strip_prefix(MID_TURN).map_or(&*text, |wrapped| wrapped.lines().next().unwrap_or_default());
-        if is_machine_made(typed) {
+        let typed = api_requests::unwrap_mid_turn(&text);
+        if markup().is_machine_made(typed) {
             return (first, String::new());
         }
         let mut pieces = vec![slash_command(typed).unwrap_or_else(|| typed.trim().to_owned())];
@@ -211,7 +196,7 @@ fn words(message: &Message) -> Option<(usize, String)> {
             // A command is followed by the text that it stands for.
             if let Some(command) = slash_command(&before) {
                 return (first, command);
-            } else if at + 1 != first || before.len() > MAX_LEADING_BYTES || is_machine_made(&before) {
+            } else if at + 1 != first || before.len() > MAX_LEADING_BYTES || markup().is_machine_made(&before) {
                 break;
             }
             first = at;
@@ -242,14 +227,14 @@ mod tests {
     }
 
     #[test]
-    fn the_form_of_a_message_does_not_change_its_marks() {
+    fn the_form_of_a_message_does_not_change_its_fingerprints() {
         let plain = turns(json!([{"role": "user", "content": "Why?"}, {"role": "assistant", "content": "A.\nB."}]));
         let rich = turns(json!([
             {"role": "user", "content": [{"type": "text", "text": "Why?", "cache_control": {"type": "ephemeral"}}]},
             {"role": "system", "content": []},
             {"role": "assistant", "content": [{"type": "text", "text": "A.", "citations": null}, text("B.")]},
         ]));
-        assert_eq!(plain[0].marks, rich[0].marks);
+        assert_eq!(plain[0].fingerprints, rich[0].fingerprints);
     }
 
     #[test]
@@ -262,7 +247,13 @@ mod tests {
             (json!([text(&"page ".repeat(900)), text("Why?"), text("Be brief.")]), Some((1, "Why?\nBe brief."))),
             (json!([text("<task-notification>done</task-notification>")]), Some((0, ""))),
             (json!([text("<command-name>/mem:wrap</command-name>"), text("Remember that …")]), Some((1, "/mem:wrap"))),
-            (json!([result, text(&format!("{MID_TURN}Also use 9090.\nSee to it."))]), Some((1, "Also use 9090."))),
+            (
+                json!([
+                    result,
+                    text("The user sent a new message while you were working:\nAlso use 9090.\nSee to it.")
+                ]),
+                Some((1, "Also use 9090.")),
+            ),
             (json!([result, reminder]), None),
             (json!([result, text("[Request interrupted by user]")]), None),
         ] {

@@ -4,11 +4,10 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use claude_mem_platform::json;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-
-use crate::json;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]

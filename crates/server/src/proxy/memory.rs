@@ -4,16 +4,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::Bytes;
+use claude_mem_engine::api::{Caller, Pending, Prepared};
+use claude_mem_engine::commands::CommandResult;
 use claude_mem_engine::messages::{Reply, Request};
-use claude_mem_engine::{Caller, Engine, Error, Handled, Outgoing, Pending, Result};
+use claude_mem_engine::{AnyError, Engine};
 use tokio::sync::Semaphore;
 use tokio::task::spawn_blocking;
 
 use crate::engines::{Engines, Host};
 
 /// How long a request waits for another process's write, and how long work that nobody waits for does.
-const SHORT_PATIENCE: Duration = Duration::from_secs(1);
-const LONG_PATIENCE: Duration = Duration::from_secs(30);
+const SHORT_TIMEOUT: Duration = Duration::from_secs(1);
+const LONG_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_READERS: usize = 16;
 
 /// Each sort of step has a lane of its own, so that a tool loop never queues behind recalls.
@@ -45,36 +47,38 @@ impl Memory {
         self.host.report(problem);
     }
 
-    pub async fn prepare(self: &Arc<Self>, request: Request<Bytes>, mut caller: Caller) -> Outgoing {
+    pub async fn prepare(self: &Arc<Self>, request: Request<Bytes>, mut caller: Caller) -> Prepared {
         let lane = if request.may_open_turn() { &self.recalls } else { &self.replays };
-        let prepared = self.run(lane, SHORT_PATIENCE, move |engine, has_settings| {
+        let prepared = self.run(lane, SHORT_TIMEOUT, move |engine, has_settings| {
             // Without the user's own redaction patterns, nothing may be recorded.
             caller.is_off |= !has_settings;
-            caller.scope.project = engine.project_named(&caller.scope.project)?;
-            engine.prepare(&request, &caller)
+            caller.scope.project = engine.projects().named(&caller.scope.project)?;
+            Ok(engine.api().prepare(&request, &caller)?)
         });
-        let outgoing = prepared.await.unwrap_or_default();
-        outgoing.trouble.iter().for_each(|trouble| self.report(&trouble.to_string()));
-        outgoing
+        let prepared = prepared.await.unwrap_or_default();
+        prepared.trouble.iter().for_each(|trouble| self.report(&trouble.to_string()));
+        prepared
     }
 
     pub async fn discard(self: Arc<Self>, pending: Pending) {
-        self.run(&self.writes, SHORT_PATIENCE, |engine, _| engine.discard(pending)).await;
+        self.run(&self.writes, SHORT_TIMEOUT, |engine, _| Ok(engine.api().discard(pending)?)).await;
     }
 
     /// Returns when the turn is stored. Its vectors and proposals follow.
-    pub async fn finish(self: Arc<Self>, pending: Pending, reply: Reply) {
-        let finishing = self.run(&self.writes, LONG_PATIENCE, move |engine, has_settings| match has_settings {
-            true => engine.finish(pending, &reply),
-            false => engine.finish(pending.unrecorded(), &reply),
+    pub async fn complete(self: Arc<Self>, pending: Pending, reply: Reply) {
+        let completing = self.run(&self.writes, LONG_TIMEOUT, move |engine, has_settings| {
+            Ok(engine.api().complete(if has_settings { pending } else { pending.unrecorded() }, &reply)?)
         });
-        let Some(finished) = finishing.await else { return };
-        if let Some(Handled::Remembered(Err(error)) | Handled::Forgot(Err(error))) = &finished.handled {
+        let Some(completed) = completing.await else { return };
+        if let Some(CommandResult::Remembered(Err(error)) | CommandResult::Forgot(Err(error))) = &completed.command {
             self.report(&format!("a request to remember or forget failed: {error}"));
         }
-        if finished.has_work_left() {
+        if completed.has_work_left() {
             tokio::spawn(async move {
-                self.run(&self.afterwork, LONG_PATIENCE, move |engine, _| engine.follow_through(&finished)).await
+                self.run(&self.afterwork, LONG_TIMEOUT, move |engine, _| {
+                    Ok(engine.api().after_completion(&completed)?)
+                })
+                .await
             });
         }
     }
@@ -82,16 +86,17 @@ impl Memory {
     async fn run<T: Send + 'static>(
         self: &Arc<Self>,
         lane: &Arc<Semaphore>,
-        patience: Duration,
-        step: impl FnOnce(&Engine, bool) -> Result<T> + Send + 'static,
+        timeout: Duration,
+        step: impl FnOnce(&Engine, bool) -> Result<T, AnyError> + Send + 'static,
     ) -> Option<T> {
         let (place, memory) = (lane.clone().acquire_owned().await, self.clone());
         let stepped = spawn_blocking(move || {
             let (_place, (options, broken)) = (place, memory.host.options());
             broken.iter().for_each(|problem| memory.report(problem));
-            memory.engines.lend(options.waiting(patience), |engine| step(engine, broken.is_none()))
+            memory.engines.lend(options.with_lock_timeout(timeout), |engine| step(engine, broken.is_none()))
         });
-        let bug = |_| Err(Error::Invalid("it hit a bug in claude-mem; please report it".into()));
-        stepped.await.unwrap_or_else(bug).inspect_err(|error| self.report(&error.to_string())).ok()
+        let outcome =
+            stepped.await.inspect_err(|_| self.report("it hit a bug in claude-mem; please report it")).ok()?;
+        outcome.inspect_err(|error| self.report(&error.to_string())).ok()
     }
 }

@@ -14,8 +14,11 @@ use axum::extract::{Request, State};
 use axum::http::header::{ACCEPT_ENCODING, CONTENT_LENGTH};
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
 use axum::response::Response;
+use claude_mem_agents::claude_code::api_requests::{SESSION_HEADER, SUBAGENT_HEADER, device_in};
 use claude_mem_core::memory::Scope;
-use claude_mem_engine::{Caller, Outgoing, messages};
+use claude_mem_engine::api::{Caller, Prepared};
+use claude_mem_engine::messages;
+use claude_mem_platform::http;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 
 use crate::{Guard, Host, Listener};
@@ -66,7 +69,7 @@ async fn handle(State(proxy): State<Arc<Proxy>>, request: Request) -> Result<Res
     }
 
     let bytes = whole(body).await?;
-    let Outgoing { body, pending, .. } = proxy.prepare(bytes.clone(), address, route, &headers).await?;
+    let Prepared { body, pending, .. } = proxy.prepare(bytes.clone(), address, route, &headers).await?;
     let body = body.map_or(bytes, Bytes::from);
     headers.insert(CONTENT_LENGTH, body.len().into());
     if pending.is_some() {
@@ -79,7 +82,7 @@ async fn handle(State(proxy): State<Arc<Proxy>>, request: Request) -> Result<Res
             return Ok(relay::recorded(answer, pending, proxy.memory.clone()));
         }
         // SDKs send the same request again after these, and it must get the same block.
-        Some(_) if matches!(answer.status().as_u16(), 408 | 409 | 429 | 500..) => {}
+        Some(_) if http::is_retried(answer.status().as_u16()) => {}
         Some(pending) => relay::await_briefly(proxy.memory.clone().discard(pending)).await,
         None => {}
     }
@@ -108,16 +111,17 @@ impl Proxy {
         address: Address,
         route: &str,
         headers: &HeaderMap,
-    ) -> Result<Outgoing, Refusal> {
-        let Some(request) = messages::Request::parse(bytes) else { return Ok(Outgoing::default()) };
+    ) -> Result<Prepared, Refusal> {
+        let Some(request) = messages::Request::parse(bytes) else { return Ok(Prepared::default()) };
         let Config { scope, takes_user_from_metadata, .. } = &self.config;
-        let client_session = headers.get("x-claude-code-session-id").and_then(|id| Some(id.to_str().ok()?.to_owned()));
+        let client_session = headers.get(SESSION_HEADER).and_then(|id| Some(id.to_str().ok()?.to_owned()));
+        let device = request.end_user().filter(|_| client_session.is_some()).and_then(device_in);
         let user = match (address.user, takes_user_from_metadata) {
             (Some(user), _) => Some(user),
             (None, false) => scope.user.clone(),
-            (None, true) => match request.end_user(client_session.is_some()).filter(|user| !user.is_empty()) {
+            (None, true) => match device.as_deref().or(request.end_user()).filter(|user| !user.is_empty()) {
                 Some(user) => Some(address::checked("metadata.user_id", user.as_bytes())?),
-                None => return Ok(Outgoing::default()),
+                None => return Ok(Prepared::default()),
             },
         };
         let project = address.project.unwrap_or_else(|| scope.project.clone());
@@ -127,7 +131,7 @@ impl Proxy {
             is_off: address.is_off,
             is_dry_run: route == COUNT_TOKENS,
             client_session,
-            is_subagent: headers.contains_key("x-claude-code-agent-id"),
+            is_subagent: headers.contains_key(SUBAGENT_HEADER),
         };
         Ok(self.memory.prepare(request, caller).await)
     }

@@ -7,8 +7,9 @@ use axum::body::{Body, Bytes};
 use axum::http::header::{self, HeaderName};
 use axum::http::{HeaderMap, Method, StatusCode};
 use axum::response::Response;
-use claude_mem_engine::Pending;
+use claude_mem_engine::api::Pending;
 use claude_mem_engine::messages::ReplyReader;
+use claude_mem_platform::http;
 use futures_util::stream;
 use reqwest::Url;
 
@@ -41,12 +42,7 @@ impl Upstream {
     pub fn new(base: &str) -> Result<Self, String> {
         let url = Url::parse(base).ok().filter(|url| matches!(url.scheme(), "http" | "https") && url.query().is_none());
         let url = url.ok_or("the upstream must be a URL such as https://api.anthropic.com")?;
-        // A redirect is the caller's to follow, or not: it would carry the key to another host.
-        let mut client = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
-        if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
-            client = client.no_proxy();
-        }
-        let client = client.connect_timeout(CONNECT_TIME).build().map_err(|error| causes(&error))?;
+        let client = http::relay_client(&url, CONNECT_TIME).map_err(|error| causes(&error))?;
         Ok(Self { client, base: url.as_str().trim_end_matches('/').trim_end_matches("/v1").to_owned() })
     }
 
@@ -128,7 +124,7 @@ impl Tap {
             && let Ok(reply) = reader.finish()
             && pending.needs(&reply)
         {
-            await_briefly(self.memory.clone().finish(pending, reply)).await;
+            await_briefly(self.memory.clone().complete(pending, reply)).await;
         }
         Ok(chunk.map(|bytes| (bytes, self)))
     }
@@ -136,5 +132,7 @@ impl Tap {
 
 /// If it takes longer, or the caller hangs up, it goes on by itself.
 pub async fn await_briefly(storing: impl Future<Output = ()> + Send + 'static) {
-    let _still_at_it = tokio::time::timeout(STORING_TIME, tokio::spawn(storing)).await;
+    if tokio::time::timeout(STORING_TIME, tokio::spawn(storing)).await.is_err() {
+        tracing::warn!("an answer is passed on before its turn has been stored");
+    }
 }

@@ -11,7 +11,7 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 /// Only ever appended to.
 const MIGRATIONS: &[&str] = &[include_str!("../../migrations/0001_first.sql")];
 const CONNECTIONS: usize = 16;
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 /// Any number that other programs in the database are unlikely to lock.
 const MIGRATION_LOCK: i64 = 0x636c_6175_6465;
 
@@ -30,7 +30,7 @@ fn explained(error: &(dyn std::error::Error + 'static)) -> String {
 
 pub async fn open(url: &str, model: &str) -> Result<Database, String> {
     let mut config: tokio_postgres::Config = url.parse().map_err(|error| explained(&error))?;
-    config.connect_timeout(PATIENCE);
+    config.connect_timeout(TIMEOUT);
     let manager = match config.get_ssl_mode() {
         SslMode::Require => {
             let tls = rustls::ClientConfig::with_platform_verifier().map_err(|error| explained(&error))?;
@@ -38,7 +38,7 @@ pub async fn open(url: &str, model: &str) -> Result<Database, String> {
         }
         _ => Manager::new(config, NoTls),
     };
-    let pool = Pool::builder(manager).max_size(CONNECTIONS).wait_timeout(Some(PATIENCE)).create_timeout(Some(PATIENCE));
+    let pool = Pool::builder(manager).max_size(CONNECTIONS).wait_timeout(Some(TIMEOUT)).create_timeout(Some(TIMEOUT));
     let pool = pool.runtime(Runtime::Tokio1).build().map_err(|error| explained(&error))?;
     let mut client = pool.get().await.map_err(|error| explained(&error))?;
     let (format, model, bypasses_policies) = migrate(&mut client, model).await.map_err(|error| explained(&error))?;
@@ -62,6 +62,7 @@ async fn migrate(client: &mut Client, model: &str) -> Result<(usize, String, boo
     transaction.batch_execute(&preparation).await?;
     let format = transaction.query_one("SELECT count(*) FROM migrations", &[]).await?.get::<_, i64>(0) as usize;
     for (done, migration) in MIGRATIONS.iter().enumerate().skip(format) {
+        tracing::info!(format = done + 1, "migrating the database");
         transaction.batch_execute(migration).await?;
         transaction.execute("INSERT INTO migrations VALUES ($1)", &[&(done as i32 + 1)]).await?;
     }

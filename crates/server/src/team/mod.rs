@@ -26,6 +26,7 @@ use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::Registry;
+use tracing::Instrument;
 
 use crate::Listener;
 pub use people::make_admin;
@@ -78,7 +79,9 @@ impl Server {
         let (server, registry, (api, description)) = (Arc::new(self), Arc::new(registry), routes::all());
         let metrics = move || async move {
             let mut text = String::new();
-            let _a_string_takes_all = prometheus_client::encoding::text::encode(&mut text, &registry);
+            if prometheus_client::encoding::text::encode(&mut text, &registry).is_err() {
+                tracing::error!("the metrics cannot be encoded");
+            }
             ([(CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text)
         };
         let router = Router::new()
@@ -95,10 +98,16 @@ async fn health(State(server): State<Arc<Server>>) -> Result<&'static str, Refus
     Ok("ok")
 }
 
-/// No label names a user or a project, so the figures need no token.
+/// Counts and logs each request. No label names a user or a project, so the figures need no token.
 async fn measure(State(server): State<Arc<Server>>, request: Request, next: Next) -> Response {
     let route = request.extensions().get::<MatchedPath>().map_or("other", MatchedPath::as_str).to_owned();
-    let (started, response) = (Instant::now(), next.run(request).await);
+    let span = tracing::info_span!("request", route, user = tracing::field::Empty);
+    let (started, response) = (Instant::now(), next.run(request).instrument(span.clone()).await);
+    let (status, milliseconds) = (response.status().as_u16(), started.elapsed().as_millis() as u64);
+    // Load balancers and Prometheus ask every few seconds.
+    if route.starts_with("/v1/") || !response.status().is_success() {
+        tracing::info!(parent: &span, status, milliseconds);
+    }
     server.seconds.observe(started.elapsed().as_secs_f64());
     server.requests.get_or_create(&[("route", route), ("status", response.status().as_str().to_owned())]).inc();
     response

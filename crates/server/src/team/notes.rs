@@ -1,7 +1,7 @@
 //! Shared notes: no edit is lost, and none brings back what was removed.
 
-use claude_mem_core::id;
-use claude_mem_core::memory::{MAX_NOTE_CHARACTERS, Scope};
+use claude_mem_core::id::{self, spelling};
+use claude_mem_core::memory::{MAX_NOTE_CHARACTERS, Provenance, Scope};
 use claude_mem_core::team::PRIVATE;
 use claude_mem_core::team::notes::*;
 use claude_mem_core::team::people::{Level, Project};
@@ -79,7 +79,7 @@ impl Session<'_> {
             String::new(),
             note.kind,
             String::new(),
-            "",
+            Provenance::SYNCED,
             note.created_at,
         );
         note.apply_to(&mut memory);
@@ -132,7 +132,11 @@ impl Handle for PutNote {
             }
             Some(_) => {
                 let copy = SharedNote { conflicts_with: Some(self.id.clone()), ..note.clone() };
-                let id = id::derive(&[&self.id, &format!("{me}/{:?}", self.base), &json!(copy).to_string()]);
+                let id = id::derive(&[
+                    &self.id,
+                    &format!("{me}/{}", spelling::optional(self.base)),
+                    &json!(copy).to_string(),
+                ]);
                 let kept = match session.note(&project, &id).await? {
                     Some(sent_before) => sent_before.version,
                     None => session.write(&project, &id, fresh("edit beside", &copy)).await?,

@@ -32,7 +32,7 @@ impl Refusal {
     }
 
     fn unavailable(cause: &str) -> Self {
-        eprintln!("error: the database failed: {cause}");
+        tracing::error!(cause, "the database failed");
         Self(StatusCode::SERVICE_UNAVAILABLE, "the server's database is not answering; try again later".into())
     }
 }

@@ -43,6 +43,7 @@ pub async fn authenticate(State(server): State<Arc<Server>>, mut request: Reques
     let user = User { id: row.get(0), name: row.get(1), is_admin: row.get(2) };
     let too_fast =
         |_| Refusal(StatusCode::TOO_MANY_REQUESTS, "you are over the server's limit of requests; wait a second".into());
+    tracing::Span::current().record("user", user.id);
     server.rates.check_key(&user.id).map_err(too_fast)?;
     request.extensions_mut().insert(user);
     Ok(next.run(request).await)

@@ -2,10 +2,10 @@
 
 use claude_mem_core::memory::{Kind, Status};
 use claude_mem_core::settings::MAX_BLOCK_TOKENS;
-use claude_mem_engine::{Change, Error, Result};
+use claude_mem_engine::Edit;
 use serde::Deserialize;
 
-use super::calls::Place;
+use super::calls::{Place, Result};
 
 #[derive(Deserialize)]
 #[serde(tag = "do", rename_all = "snake_case")]
@@ -69,27 +69,36 @@ impl Action {
         match self {
             Self::Edit { id, content, kind, tags } => {
                 // A new text erases the summaries that were written from the old.
-                let content = Some(content)
-                    .filter(|content| engine.get(scope, &id).is_ok_and(|old| old.content.trim() != content.trim()));
-                engine.edit(scope, &id, Change { content, kind, tags: Some(tags), ..Change::default() }).map(drop)
+                let content = Some(content).filter(|content| {
+                    engine.lookup().get(scope, &id).is_ok_and(|old| old.content.trim() != content.trim())
+                });
+                engine
+                    .notes()
+                    .edit(scope, &id, Edit { content, kind, tags: Some(tags), ..Edit::default() })
+                    .map(drop)?
             }
-            Self::Archive { id } => engine.archive(scope, &id).map(drop),
-            Self::Restore { id, status } => engine.restore_as(scope, &id, status.unwrap_or(Status::Active)).map(drop),
-            Self::Forget { ids } => engine.forget(scope, &ids).map(drop),
-            Self::UndoForget { ids } => engine.undo_forget(scope, &ids).map(drop),
-            Self::MarkOutdated { id, is_outdated } => engine.mark_outdated(scope, &id, is_outdated),
-            Self::Accept { id } => engine.accept(scope, &id).map(drop),
-            Self::Keep { id, over } if engine.get(scope, &id)?.status != Status::Archived => {
-                engine.keep_over(scope, &id, &over).map(drop)
+            Self::Archive { id } => engine.notes().archive(scope, &id).map(drop)?,
+            Self::Restore { id, status } => {
+                engine.notes().restore(scope, &id, status.unwrap_or(Status::Active)).map(drop)?
             }
-            Self::Keep { .. } => Ok(()),
-            Self::KeepBoth { ids: [one, other] } => engine.keep_both(scope, [&one, &other]).map(drop),
+            Self::Forget { ids } => engine.forget().erase_ids(scope, &ids).map(drop)?,
+            Self::UndoForget { ids } => engine.forget().undo(scope, &ids).map(drop)?,
+            Self::MarkOutdated { id, is_outdated } => {
+                engine.notes().mark_outdated(scope, &id, is_outdated).map(drop)?
+            }
+            Self::Accept { id } => engine.notes().accept(scope, &id).map(drop)?,
+            Self::Keep { id, over } if engine.lookup().get(scope, &id)?.status != Status::Archived => {
+                engine.notes().keep_over(scope, &id, &over).map(drop)?
+            }
+            Self::Keep { .. } => {}
+            Self::KeepBoth { ids: [one, other] } => engine.notes().keep_both(scope, [&one, &other]).map(drop)?,
             Self::Guard { id, paths } => {
-                engine.edit(scope, &id, Change { guard_paths: Some(paths), ..Change::default() }).map(drop)
+                engine.notes().edit(scope, &id, Edit { guard_paths: Some(paths), ..Edit::default() }).map(drop)?
             }
-            Self::DeclineGuard { id } => engine.decline_guard(scope, &id).map(drop),
-            Self::ReplaceTag { tag, by } => engine.replace_tags(scope, &[tag], by.as_slice()).map(drop),
-            Self::RaiseBudget => host.set("brief.tokens", &MAX_BLOCK_TOKENS.to_string()).map_err(Error::Invalid),
+            Self::DeclineGuard { id } => engine.notes().decline_guard(scope, &id).map(drop)?,
+            Self::ReplaceTag { tag, by } => engine.notes().replace_tags(scope, &[tag], by.as_slice()).map(drop)?,
+            Self::RaiseBudget => host.set("brief.tokens", &MAX_BLOCK_TOKENS.to_string())?,
         }
+        Ok(())
     }
 }

@@ -3,7 +3,9 @@
 use claude_mem_core::memory::{Kind, Memory, Scope, Status};
 use claude_mem_core::recall::gate::THRESHOLD;
 use claude_mem_core::text::measure::tokens;
-use claude_mem_engine::{Browsing, Engine, Narrowing, Note, Result};
+use claude_mem_engine::Engine;
+use claude_mem_engine::notes::Note;
+use claude_mem_store::{PageQuery, SearchFilter};
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -11,6 +13,9 @@ use serde_json::{Value, json};
 use super::actions::Action;
 use super::markdown::rendered;
 use crate::Host;
+
+/// The page only shows a message, so any error will do.
+pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 const TIMELINE_ENTRIES: usize = 100;
 
@@ -73,45 +78,47 @@ impl Call {
         let Place { engine, scope, own, branch, .. } = *place;
         Ok(match self {
             Self::Overview => {
-                let (mut projects, mut roles) = engine.projects_and_roles(scope.user.as_deref())?;
+                let (mut projects, mut roles) = engine.browse().projects_and_roles(scope.user.as_deref())?;
                 projects.extend([&scope.project, &own.project].map(String::clone));
                 roles.extend(scope.role.clone());
                 json!({"project": scope.project, "role": scope.role, "projects": projects, "roles": roles})
             }
-            Self::Tags => engine.tags(scope)?.into_iter().filter(|tag| tag.uses > 0).map(|tag| tag.name).collect(),
+            Self::Tags => {
+                engine.notes().tags(scope)?.into_iter().filter(|tag| tag.uses > 0).map(|tag| tag.name).collect()
+            }
             Self::List { query, kind, status, tag, since, until, before } => {
-                json!(engine.browse(
+                json!(engine.browse().page(
                     scope,
-                    &Browsing { text: query, narrowing: Narrowing { kind, tag, since, until }, status, before }
+                    &PageQuery { text: query, filter: SearchFilter { kind, tag, since, until }, status, before }
                 )?)
             }
             Self::Details { id } => {
-                let memory = engine.get(scope, &id)?;
+                let memory = engine.lookup().get(scope, &id)?;
                 json!({
                     "own": rendered(&memory),
-                    "history": engine.history(scope, &id)?,
-                    "conversation": engine.surroundings(scope, &id)?.iter().map(rendered).collect::<Vec<_>>(),
-                    "is_outdated": engine.is_marked_outdated(&memory)?,
+                    "history": engine.lookup().history(scope, &id)?,
+                    "conversation": engine.browse().surroundings(scope, &id)?.iter().map(rendered).collect::<Vec<_>>(),
+                    "is_outdated": engine.recall().is_marked_outdated(&memory)?,
                 })
             }
             Self::Brief => {
-                let text = engine.brief(scope, branch)?.text;
+                let text = engine.recall().brief(scope, branch)?.text;
                 json!({"tokens": tokens(&text), "budget": engine.settings().brief.tokens, "text": text})
             }
-            Self::Review => json!(engine.review_queue(scope)?),
-            Self::Checkup => json!(engine.checkup(scope, branch)?),
+            Self::Review => json!(engine.notes().review_queue(scope)?),
+            Self::Checkup => json!(engine.notes().checkup(scope, branch)?),
             Self::Told => timeline(engine, scope)?,
             Self::Why { prompt } => {
-                let explanation = engine.explain(scope, &prompt, None, None)?;
+                let explanation = engine.recall().explain(scope, &prompt, None, None)?;
                 let mut answer = json!(explanation);
                 (answer["tokens"], answer["threshold"]) = (tokens(&explanation.text).into(), THRESHOLD.into());
                 answer
             }
-            Self::Trends => json!(engine.trends(scope)?),
+            Self::Trends => json!(engine.browse().trends(scope)?),
             Self::Add { content, kind, tags, is_global } => {
                 let note =
                     Note { text: content, kind, tags, is_global, branch: branch.map(str::to_owned), ..Note::default() };
-                let remembered = engine.remember(scope, note)?;
+                let remembered = engine.notes().remember(scope, note)?;
                 json!({"outcome": remembered.outcome, "clashes": remembered.clashes.len()})
             }
             Self::Act { actions } => Action::carry_out_all(actions, place).map(|()| Value::Null)?,
@@ -120,9 +127,10 @@ impl Call {
 }
 
 fn timeline(engine: &Engine, scope: &Scope) -> Result<Value> {
-    let given = |memory: Memory| Ok(json!({"is_outdated": engine.is_marked_outdated(&memory)?, "memory": memory}));
-    let entries = engine.log(scope, None, TIMELINE_ENTRIES)?.into_iter().map(|entry| {
-        let memories = entry.memories.iter().filter_map(|id| engine.get(scope, id).ok());
+    let given =
+        |memory: Memory| Ok(json!({"is_outdated": engine.recall().is_marked_outdated(&memory)?, "memory": memory}));
+    let entries = engine.sessions().log(scope, None, TIMELINE_ENTRIES)?.into_iter().map(|entry| {
+        let memories = entry.memories.iter().filter_map(|id| engine.lookup().get(scope, id).ok());
         let mut shown = json!(entry);
         shown["memories"] = memories.map(given).collect::<Result<_>>()?;
         Ok(shown)

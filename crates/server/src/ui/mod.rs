@@ -16,7 +16,7 @@ use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use claude_mem_core::memory::Scope;
-use claude_mem_engine::{Error, Options};
+use claude_mem_engine::Options;
 use include_dir::{Dir, include_dir};
 use serde_json::{Value, json};
 
@@ -95,7 +95,7 @@ fn file(name: &str) -> Response {
 async fn answer(State(ui): State<Arc<Ui>>, Json(Envelope { project, role, call }): Json<Envelope>) -> Json<Value> {
     let answered = tokio::task::spawn_blocking(move || {
         let (Config { scope: own, repository, branch, .. }, (options, broken)) = (&ui.config, ui.host.options());
-        broken.map_or(Ok(()), |problem| Err(Error::Invalid(problem)))?;
+        broken.map_or(Ok(()), Err)?;
         let scope = project.map_or_else(|| own.clone(), |project| Scope { project, role, user: own.user.clone() });
         let is_here = scope.project == own.project;
         let options = Options { repository: repository.clone().filter(|_| is_here), has_tools: true, ..options };

@@ -2,17 +2,19 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use clap::Subcommand;
 use claude_mem_core::team::people::*;
 use claude_mem_core::team::{Call, WHOLE_TEAM};
-use claude_mem_engine::Published;
+use claude_mem_engine::team::Published;
 use serde_json::json;
 
 use crate::args::{Common, choice};
 use crate::context::Context;
+#[cfg(feature = "team-server")]
 use crate::home::Home;
 use crate::output::{self, counted};
+#[cfg(feature = "team-server")]
 use crate::verbs::serve::Database;
 
 #[derive(Subcommand)]
@@ -70,6 +72,7 @@ pub enum Action {
     #[command(subcommand)]
     Project(ProjectAction),
     /// Make an admin through the database itself, and print their token
+    #[cfg(feature = "team-server")]
     Init {
         /// A new user, or one who has lost their token
         name: String,
@@ -138,10 +141,11 @@ pub enum ProjectAction {
 }
 
 pub fn run(action: Action, common: &Common) -> Result<()> {
+    #[cfg(feature = "team-server")]
     if let Action::Init { name, database } = &action {
         let model = Home::locate()?.options()?.embedder.fingerprint();
-        let token = claude_mem_server::team::make_admin(&database.database_url, &model, name)
-            .map_err(|problem| anyhow!(problem))?;
+        let token =
+            claude_mem_server::team::make_admin(&database.database_url, &model, name).map_err(anyhow::Error::msg)?;
         return common.print(&token, || shown_once(&token));
     }
     let context = Context::here(common)?;
@@ -150,26 +154,28 @@ pub fn run(action: Action, common: &Common) -> Result<()> {
         let found = if reach.global {
             Some(WHOLE_TEAM.into())
         } else {
-            engine.team_project(Some(&scope.project))?.map(|found| found.name)
+            engine.team().project_for(Some(&scope.project))?.map(|found| found.name)
         };
         Ok(found.unwrap_or_else(|| scope.project.clone()))
     };
     let lines = |lines: Vec<String>| output::printable(&lines.join("\n"));
     match action {
         Action::Accept { ids } => {
-            if ids.iter().any(|id| engine.get(scope, id).is_err()) {
+            if ids.iter().any(|id| engine.lookup().get(scope, id).is_err()) {
                 super::sync(engine)?;
             }
             // A sync in the background may have brought a newer text than the one that the admin has read.
             if output::has_terminal() && !common.json {
-                let notes: String =
-                    ids.iter().map(|id| Ok(output::note_in_full(&engine.get(scope, id)?))).collect::<Result<_>>()?;
+                let notes: String = ids
+                    .iter()
+                    .map(|id| Ok(output::note_in_full(&engine.lookup().get(scope, id)?)))
+                    .collect::<Result<_>>()?;
                 output::note(notes.trim_end());
                 ensure!(output::confirm("Tell everyone's Claude this?", true)?, "nothing was accepted");
             }
-            ids.iter().try_for_each(|id| engine.accept_for_team(scope, id))?;
+            ids.iter().try_for_each(|id| engine.team().accept(scope, id))?;
             super::sync(engine)?;
-            let memories: Vec<_> = ids.iter().map(|id| engine.get(scope, id)).collect::<Result<_, _>>()?;
+            let memories: Vec<_> = ids.iter().map(|id| engine.lookup().get(scope, id)).collect::<Result<_, _>>()?;
             common.print(json!({"memories": memories}), || {
                 format!("Accepted for the team:\n{}", memories.iter().map(output::note_in_full).collect::<String>())
             })
@@ -225,6 +231,7 @@ pub fn run(action: Action, common: &Common) -> Result<()> {
             );
             server.change(RemoveProject { project: name })
         }
+        #[cfg(feature = "team-server")]
         Action::Init { .. } => Ok(()),
     }
 }
@@ -236,13 +243,16 @@ struct Server<'a> {
 
 impl Server<'_> {
     fn call<C: Call>(&self, call: C, for_people: impl FnOnce(&C::Answer) -> String) -> Result<()> {
-        let answer = self.context.engine.team_client()?.call(&call)?;
+        let answer = self.context.engine.team().client()?.call(&call)?;
         self.common.print(&answer, || for_people(&answer))
     }
 
     fn change(&self, call: impl Call) -> Result<()> {
         self.call(call, |_| "Done.".into())?;
-        let _only_so_that_the_status_shows_it = super::sync(&self.context.engine);
+        // The change is made. This only lets `team status` show it.
+        if super::sync(&self.context.engine).is_err() {
+            tracing::warn!("could not sync after a change");
+        }
         Ok(())
     }
 }
@@ -256,7 +266,7 @@ fn shown_once(NewToken { token, .. }: &NewToken) -> String {
 fn import(Context { engine, scope, .. }: &Context, project: &str, paths: &[PathBuf], common: &Common) -> Result<()> {
     let (bar, mut published) = (output::progress_bar("Sending", "{pos}/{len} files", 0), Published::default());
     for path in paths {
-        engine.publish(scope, project, path, &mut published, &mut |done, total| {
+        engine.team().publish(scope, project, path, &mut published, &mut |done, total| {
             bar.set_length(total as u64);
             bar.set_position(done as u64);
         })?;

@@ -8,7 +8,8 @@ use anyhow::{Result, ensure};
 use clap::{Subcommand, ValueEnum};
 use claude_mem_core::memory::{Kind, Memory, NOTE_KINDS};
 use claude_mem_core::team::{PRIVATE, WHOLE_TEAM};
-use claude_mem_engine::{Engine, Error, Synced, TeamStatus};
+use claude_mem_engine::Engine;
+use claude_mem_engine::team::{Error, Synced, TeamStatus};
 use serde_json::json;
 
 use super::reindex::embed_with_progress;
@@ -94,17 +95,17 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
             {
                 output::warning("this address is not https, so your token and notes travel unencrypted");
             }
-            engine.log_in(&url, token.map_or_else(ask_for_token, Ok)?.trim())?;
+            engine.team().log_in(&url, token.map_or_else(ask_for_token, Ok)?.trim())?;
             sync(engine)?;
         }
-        Action::Logout => engine.log_out()?,
+        Action::Logout => engine.team().log_out()?,
         Action::Documents { switch } => {
             sync_if_online(engine)?;
-            engine.set_document_search(scope, switch == Switch::On)?;
+            engine.team().set_document_search(scope, switch == Switch::On)?;
         }
         Action::Status | Action::Admin(_) => {}
     }
-    let status = engine.team_status(scope)?;
+    let status = engine.team().status(scope)?;
     common.print(json!({"team": status}), || {
         status.as_ref().map_or_else(|| "You are in no team. `claude-mem team login URL` joins one.".into(), describe)
     })
@@ -123,7 +124,7 @@ fn ask_for_token() -> Result<String> {
 }
 
 fn sync(engine: &Engine) -> Result<Synced> {
-    let synced = engine.sync()?;
+    let synced = engine.team().sync()?;
     synced.refused.iter().for_each(|refusal| output::warning(output::printable(refusal)));
     if synced.received > 0 {
         embed_with_progress(engine)?;
@@ -134,7 +135,7 @@ fn sync(engine: &Engine) -> Result<Synced> {
 /// Returns whether it was.
 fn sync_if_online(engine: &Engine) -> Result<bool> {
     match sync(engine) {
-        Err(error) if matches!(error.downcast_ref(), Some(Error::Team(problem)) if problem.code == "unavailable") => {
+        Err(error) if matches!(error.downcast_ref(), Some(Error::Server(problem)) if problem.code == "unavailable") => {
             Ok(false)
         }
         synced => synced.map(|synced| synced.refused.is_empty()),
@@ -148,11 +149,11 @@ fn share(
     common: &Common,
 ) -> Result<()> {
     let kinds = if all { NOTE_KINDS.to_vec() } else { kinds };
-    let note = || -> claude_mem_engine::Result<Vec<Memory>> {
+    let note = || -> claude_mem_engine::team::Result<Vec<Memory>> {
         if !kinds.is_empty() {
-            engine.set_sharing_rule(scope, &kinds, private, is_on)?;
+            engine.team().set_sharing_rule(scope, &kinds, private, is_on)?;
         }
-        if is_on { engine.share(scope, &ids, private) } else { engine.unshare(scope, &ids) }
+        if is_on { engine.team().share(scope, &ids, private) } else { engine.team().unshare(scope, &ids) }
     };
     // Access may have been given since the last sync.
     let memories = note().or_else(|_| sync_if_online(engine).and_then(|_| Ok(note()?)))?;

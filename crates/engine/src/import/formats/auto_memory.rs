@@ -4,17 +4,17 @@ use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::{Component, Path, PathBuf};
 
-use claude_mem_core::memory::{Kind, Status};
+use claude_mem_agents::claude_code::install::AUTO_MEMORY_FOLDER as FOLDER;
+use claude_mem_core::memory::{Kind, Provenance, Status};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::bullets;
 use crate::import::{Document, Fields, Foreign, Item, Owner, Project, front_matter};
-use crate::platform::paths_in;
+use claude_mem_platform::files::paths_in;
 
-pub const FOLDER: &str = "memory";
 const INDEX: &str = "MEMORY.md";
-const SOURCE: &str = "model:auto-memory";
+const SOURCE: Provenance = Provenance::Model("auto-memory");
 /// A longer file is a document.
 const MAX_NOTE_CHARACTERS: usize = 2000;
 const LINES_TO_FIND_FOLDER: usize = 50;

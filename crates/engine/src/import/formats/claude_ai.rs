@@ -1,6 +1,6 @@
 //! The export of claude.ai: conversations, projects with their documents, and Claude's own memory of the user.
 
-use claude_mem_core::memory::Kind;
+use claude_mem_core::memory::{Kind, Provenance};
 use claude_mem_core::text::split::{Code, split};
 use jiff::tz::TimeZone;
 use serde_json::Value;
@@ -19,7 +19,7 @@ pub fn is_record(fields: &Fields) -> bool {
 
 pub fn items(mut record: Fields) -> Result<Vec<Item>, String> {
     let (id, at) = (record.label("uuid")?, record.time("created_at", &TimeZone::UTC)?);
-    let (mut dialogue, mut items) = (Dialogue::new("conversation:claude.ai"), Vec::new());
+    let (mut dialogue, mut items) = (Dialogue::new(Provenance::Conversation("claude.ai")), Vec::new());
     for (number, mut message) in record.take_records("chat_messages").enumerate() {
         // `text` repeats the blocks, with thinking and placeholders for tools among them.
         let blocks: Vec<Fields> = message.take_records("content").collect();
@@ -57,7 +57,9 @@ pub fn items(mut record: Fields) -> Result<Vec<Item>, String> {
     for text in MEMORY_FIELDS.iter().flat_map(|name| memory_texts(record.get(name))) {
         let parts = split(text, MEMORY_PART_CHARACTERS, |text| text.chars().count(), Code::KeepWhole);
         items.extend(
-            parts.into_iter().map(|part| Foreign::new(Kind::Summary, text[part].to_owned(), "model:claude.ai").into()),
+            parts
+                .into_iter()
+                .map(|part| Foreign::new(Kind::Summary, text[part].to_owned(), Provenance::Model("claude.ai")).into()),
         );
     }
     Ok(items)

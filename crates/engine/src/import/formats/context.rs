@@ -2,7 +2,7 @@
 //! tells, and the rest of it a document.
 
 use claude_mem_core::capture::classify::kind_of_note;
-use claude_mem_core::memory::{Confidence, Kind};
+use claude_mem_core::memory::{Confidence, Kind, Provenance};
 use claude_mem_core::recall::markdown::{TITLES, without_unconfirmed};
 
 use super::bullets::{self, Bullet};
@@ -26,8 +26,10 @@ pub fn items(owner: Owner, document: Document) -> Vec<Item> {
     let note = |Bullet { text, kind, .. }| {
         let sure = without_unconfirmed(&text);
         let kind = kind.unwrap_or_else(|| kind_of_note(sure));
-        let mut note =
-            Foreign { owner: owner.clone(), ..Foreign::new(kind, sure.to_owned(), "user:markdown").at(document.at) };
+        let mut note = Foreign {
+            owner: owner.clone(),
+            ..Foreign::new(kind, sure.to_owned(), Provenance::MARKDOWN).at(document.at)
+        };
         note.memory.confidence = if sure.len() < text.len() { Confidence::Low } else { Confidence::High };
         if kind == Kind::Progress && sure.len() <= MAX_TOPIC_BYTES {
             // The brief shows one note of progress for each topic, and these hold side by side.

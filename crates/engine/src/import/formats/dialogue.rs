@@ -1,10 +1,11 @@
 //! Pairs a list of messages into turns.
 
-use claude_mem_core::memory::Kind;
+use claude_mem_core::id::spelling;
+use claude_mem_core::memory::{Kind, Provenance};
 use jiff::Timestamp;
 
 use crate::import::{Foreign, Item, Owner};
-use crate::transcript::{Context, Turn};
+use claude_mem_core::conversation::{Origin, Turn};
 
 pub struct Message {
     pub id: String,
@@ -16,29 +17,26 @@ pub struct Message {
 }
 
 pub struct Dialogue {
-    source: &'static str,
+    source: Provenance<'static>,
     open: Option<(Owner, Turn)>,
 }
 
 impl Dialogue {
-    pub fn new(source: &'static str) -> Self {
+    pub fn new(source: Provenance<'static>) -> Self {
         Self { source, open: None }
     }
 
     /// Returns what this message completes.
     pub fn add(&mut self, Message { id, conversation, owner, is_from_user, text, at }: Message) -> Option<Item> {
         let is_open = |(of, turn): &&mut (Owner, Turn)| {
-            turn.context.session == conversation && (&of.project, &of.user) == (&owner.project, &owner.user)
+            turn.origin.session == conversation && (&of.project, &of.user) == (&owner.project, &owner.user)
         };
         if is_from_user {
-            let context = Context {
-                uuid: format!("{id}/{conversation:?}/{at:?}"),
-                session: conversation,
-                at,
-                ..Context::default()
-            };
+            let (of, time) =
+                (spelling::optional_text(conversation.as_deref()), spelling::optional(at.map(spelling::time)));
+            let origin = Origin { id: format!("{id}/{of}/{time}"), session: conversation, at, ..Origin::default() };
             let finished = self.finish();
-            self.open = Some((owner, Turn::told(self.source, context, text, Vec::new())));
+            self.open = Some((owner, Turn::new(self.source, origin, text, Vec::new())));
             finished
         } else if let Some((_, turn)) = self.open.as_mut().filter(is_open).filter(|(_, turn)| !turn.question.is_empty())
         {

@@ -1,12 +1,12 @@
 //! The two layouts of people who built their own memory: `claude_memory.json`, and a SQLite table `memories`.
 
 use claude_mem_core::capture::classify::kind_of_note;
-use claude_mem_core::memory::{Confidence, Status, normalise_tags};
+use claude_mem_core::memory::{Confidence, Provenance, Status, normalise_tags};
 use jiff::tz::TimeZone;
 
 use super::dialogue::{Dialogue, Message};
 use super::{bullets, own};
-use crate::Result;
+use crate::import::Result;
 use crate::import::database::Database;
 use crate::import::{Fields, Foreign, Item, Owner, Position, Reading, Sink};
 
@@ -19,7 +19,8 @@ pub fn item(fields: &Fields, reading: &Reading) -> Result<Item, String> {
     }
     let content = fields.content("content")?;
     let kind = bullets::kind_called(fields.text("type")).unwrap_or_else(|| kind_of_note(&content));
-    let mut note = Foreign::new(kind, content, "user:claude_memory.json").of_record(fields, reading.now.time_zone())?;
+    let mut note = Foreign::new(kind, content, Provenance::User("claude_memory.json"))
+        .of_record(fields, reading.now.time_zone())?;
     note.memory.status = fields.choice("status")?.unwrap_or(Status::Active);
     note.memory.confidence = fields.choice("confidence")?.unwrap_or(Confidence::High);
     note.memory.tags = normalise_tags(fields.labels("tags")?);
@@ -27,7 +28,7 @@ pub fn item(fields: &Fields, reading: &Reading) -> Result<Item, String> {
 }
 
 pub fn read_table(database: &Database, reading: &Reading, sink: &mut Sink) -> Result<()> {
-    let (mut dialogue, columns) = (Dialogue::new("conversation:sqlite"), database.columns(TABLE)?);
+    let (mut dialogue, columns) = (Dialogue::new(Provenance::Conversation("sqlite")), database.columns(TABLE)?);
     let order: Vec<&str> = ["project_id", "user_id", "session_id", "created_at"]
         .into_iter()
         .filter(|name| columns.iter().any(|column| column.name == *name))

@@ -1,6 +1,6 @@
 //! The entities and relations of the official MCP memory server. Each observation and relation becomes a fact.
 
-use claude_mem_core::memory::{Kind, normalise_tags};
+use claude_mem_core::memory::{Kind, Provenance, normalise_tags};
 
 use crate::import::{Fields, Foreign, Item};
 
@@ -22,7 +22,7 @@ pub fn items(fields: &Fields) -> Result<Vec<Item>, String> {
         [name, ..] => texts.iter_mut().for_each(|text| *text = format!("{name}: {text}")),
     }
     let fact = |text| {
-        let mut fact = Foreign::new(Kind::Fact, text, "model:mcp-memory");
+        let mut fact = Foreign::new(Kind::Fact, text, Provenance::Model("mcp-memory"));
         fact.memory.tags = normalise_tags([fields.text("entitytype")]);
         fact.into()
     };

@@ -1,7 +1,7 @@
 //! mem0's JSON from its library, its platform and OpenMemory, and the Markdown of its plugin. A model wrote these, so
 //! all of them are facts, which stay out of the brief.
 
-use claude_mem_core::memory::{Kind, Status, normalise_tags};
+use claude_mem_core::memory::{Kind, Provenance, Status, normalise_tags};
 
 use crate::import::front_matter;
 use crate::import::{Fields, Foreign, Item, Owner, Reading};
@@ -19,7 +19,7 @@ pub fn item(fields: &Fields, reading: &Reading) -> Result<Item, String> {
         return Ok(Item::LeftOut("deleted in mem0"));
     }
     let content = fields.content(if fields.has("content") && !fields.has("memory") { "content" } else { "memory" })?;
-    let mut fact = Foreign::new(Kind::Fact, content, "model:mem0").of_record(fields, zone)?;
+    let mut fact = Foreign::new(Kind::Fact, content, Provenance::Model("mem0")).of_record(fields, zone)?;
     fact.owner = Owner::named(None, fields.label("user_id")?);
     (fact.memory.conversation, fact.memory.branch) = (fields.label("run_id")?, fields.label("branch")?);
     fact.memory.tags = normalise_tags(fields.labels("categories").unwrap_or_default());

@@ -2,7 +2,7 @@
 
 use claude_mem_core::capture::classify::importance_of_kind;
 use claude_mem_core::id;
-use claude_mem_core::memory::{Confidence, Kind, Status, normalise_tags};
+use claude_mem_core::memory::{Confidence, Kind, Provenance, Status, normalise_tags};
 
 use crate::import::{Fields, Item, Reading};
 
@@ -19,8 +19,14 @@ pub fn item(fields: &Fields, Reading { scope, now, .. }: &Reading) -> Result<Ite
     let kind = fields.choice("kind")?.unwrap_or(Kind::Fact);
     let (created_at, updated_at) =
         (fields.time("created_at", now.time_zone())?, fields.time("updated_at", now.time_zone())?);
-    let source = fields.label("source")?.unwrap_or_else(|| "user:import".to_owned());
-    let mut memory = scope.memory(id, kind, content, &source, created_at.or(updated_at).unwrap_or(now.timestamp()));
+    let source = fields.label("source")?.unwrap_or_else(|| Provenance::IMPORTED.to_string());
+    let mut memory = scope.memory(
+        id,
+        kind,
+        content,
+        Provenance::parse(&source),
+        created_at.or(updated_at).unwrap_or(now.timestamp()),
+    );
     memory.updated_at = updated_at.unwrap_or(memory.created_at);
     // A null project is a global memory, but a null user or role leaves the choice to the caller.
     if fields.has("project") {

@@ -1,19 +1,19 @@
 //! thedotmack/claude-mem's database, and its JSON export. A model wrote all of it but the prompts, so none of it becomes
 //! a kind of note that the brief shows.
 
-use claude_mem_core::memory::{Kind, normalise_tags};
+use claude_mem_core::memory::{Kind, Provenance, normalise_tags};
 use jiff::tz::TimeZone;
 
 use super::dialogue::{Dialogue, Message};
-use crate::Result;
+use crate::import::Result;
 use crate::import::database::Database;
 use crate::import::{Fields, Foreign, Item, Owner, Position, Sink};
 
 pub const TABLE: &str = "observations";
 /// In the JSON export.
 pub const LISTS: [&str; 4] = ["observations", "summaries", "prompts", "sessions"];
-const SOURCE: &str = "model:thedotmack";
-pub const PROMPT_SOURCE: &str = "conversation:thedotmack";
+const SOURCE: Provenance = Provenance::Model("thedotmack");
+pub const PROMPT_SOURCE: Provenance = Provenance::Conversation("thedotmack");
 const MAX_PATHS: usize = 20;
 
 pub fn read_tables(database: &Database, sink: &mut Sink) -> Result<()> {

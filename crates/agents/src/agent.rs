@@ -1,0 +1,50 @@
+//! What the rest of claude-mem needs from an agent.
+
+use std::path::Path;
+
+use claude_mem_core::conversation::{Cursor, Markup, Position};
+
+use crate::hook::{Event, Reply, UnreadableEvent};
+use crate::install::{self, Changed, History, Wiring};
+use crate::transcript::{self, Transcript};
+
+pub trait Agent: Sync {
+    /// Its name in a sentence.
+    fn title(&self) -> &'static str;
+
+    /// How it marks the text that the user did not type.
+    fn markup(&self) -> Markup;
+
+    /// Reads a hook's input. `None` is an event that is none of our business.
+    fn read_event(&self, input: &[u8]) -> Result<Option<Event>, UnreadableEvent>;
+
+    /// What the hook of the event with this name prints, if anything.
+    fn write_reply(&self, event: &str, reply: &Reply) -> Option<String>;
+
+    /// Reads on from `cursor`. `final_answer` is one that a hook reports, and that the transcript may not hold yet.
+    /// `None` if there is no transcript.
+    fn read_transcript(
+        &self,
+        path: &Path,
+        cursor: Cursor,
+        final_answer: Option<&str>,
+    ) -> transcript::Result<Option<Transcript>>;
+
+    /// Where the transcript ends now, which is where anything injected now will stand.
+    fn end_of_transcript(&self, path: &Path) -> Position;
+
+    /// Whether it seems to be on this machine.
+    fn is_present(&self) -> bool;
+
+    /// One result for each part. A part that fails does not hold up the others.
+    fn install(&self) -> Vec<install::Result<Changed>>;
+
+    /// One result for each part that was there or could not be removed.
+    fn uninstall(&self) -> Vec<install::Result<Changed>>;
+
+    /// For `doctor`.
+    fn check_wiring(&self) -> install::Result<Wiring>;
+
+    /// What it has kept of past work, for `setup` to import.
+    fn history(&self) -> install::Result<Vec<History>>;
+}

@@ -1,0 +1,109 @@
+//! Claude Code's hook protocol, narrowed at once to what we act on.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use claude_mem_core::conversation::ToolCall;
+use claude_mem_platform::json;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use crate::hook::{Action, Event, Reply, Start, UnreadableEvent};
+
+pub const PROJECT_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
+/// The events that `setup` subscribes to.
+pub const EVENTS: [&str; 7] =
+    ["SessionStart", "UserPromptSubmit", "SubagentStart", "PreToolUse", "Stop", "PreCompact", "SessionEnd"];
+
+/// The tools for which the client should call an event's hook.
+pub fn matcher(event: &str) -> Option<&'static str> {
+    (event == "PreToolUse").then_some("Read|Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell")
+}
+
+#[derive(Deserialize)]
+struct Payload {
+    hook_event_name: String,
+    session_id: Option<String>,
+    transcript_path: Option<PathBuf>,
+    cwd: Option<PathBuf>,
+    source: Option<String>,
+    prompt: Option<String>,
+    last_assistant_message: Option<String>,
+    agent_id: Option<String>,
+    tool_name: Option<String>,
+    #[serde(default)]
+    tool_input: Value,
+}
+
+impl Payload {
+    fn tool_call(&self) -> Option<ToolCall> {
+        let text = |field: &str| self.tool_input[field].as_str();
+        Some(match self.tool_name.as_deref()? {
+            "Read" => ToolCall::Read(text("file_path")?.into()),
+            "Edit" | "MultiEdit" | "Write" => ToolCall::Edit(text("file_path")?.into()),
+            "NotebookEdit" => ToolCall::Edit(text("notebook_path")?.into()),
+            "Bash" | "PowerShell" => ToolCall::Command(text("command")?.into()),
+            _ => return None,
+        })
+    }
+}
+
+pub fn read_event(input: &[u8], project_folder: Option<PathBuf>) -> Result<Option<Event>, UnreadableEvent> {
+    if input.trim_ascii().is_empty() {
+        return Ok(None);
+    }
+    let payload: Payload =
+        serde_json::from_str(&json::lenient_text(input)).map_err(|error| UnreadableEvent(json::describe(&error)))?;
+    let action = match (payload.hook_event_name.as_str(), payload.source.as_deref()) {
+        ("SessionStart", Some("resume" | "fork")) => Action::Start(Start::WithHistory),
+        ("SessionStart", _) => Action::Start(Start::EmptyContext),
+        ("SubagentStart", _) => Action::StartSubagent,
+        ("UserPromptSubmit", _) => Action::Prompt(payload.prompt.unwrap_or_default()),
+        ("PreToolUse", _) if let Some(call) = payload.tool_call() => {
+            Action::BeforeTool { call, subagent: payload.agent_id }
+        }
+        (name @ ("Stop" | "PreCompact" | "SessionEnd"), _) => {
+            Action::Capture { final_answer: payload.last_assistant_message, ends_session: name == "SessionEnd" }
+        }
+        _ => return Ok(None),
+    };
+    let (deadline, lock_timeout) = match action {
+        Action::Prompt(_) | Action::BeforeTool { .. } => (2000, 250),
+        Action::Start(_) | Action::StartSubagent => (3000, 800),
+        // The client may kill this one after 1.5 seconds.
+        Action::Capture { ends_session: true, .. } => (1300, 900),
+        Action::Capture { .. } => (4000, 2000),
+    };
+    let is_given = |path: &PathBuf| !path.as_os_str().is_empty();
+    let working_folder = payload.cwd.filter(is_given);
+    Ok(Some(Event {
+        name: payload.hook_event_name,
+        session: payload.session_id.unwrap_or_default(),
+        transcript: payload.transcript_path.filter(is_given),
+        project_folder: project_folder.or(working_folder.clone()),
+        working_folder,
+        action,
+        deadline: Duration::from_millis(deadline),
+        lock_timeout: Duration::from_millis(lock_timeout),
+    }))
+}
+
+pub fn write_reply(event: &str, Reply { context, notices, question }: &Reply) -> Option<String> {
+    let (mut reply, mut specific) = (Map::new(), Map::new());
+    if !context.is_empty() {
+        specific.insert("additionalContext".into(), json!(context));
+    }
+    if let Some(question) = question {
+        specific.insert("permissionDecision".into(), "ask".into());
+        specific.insert("permissionDecisionReason".into(), json!(format!("claude-mem: {question}")));
+    }
+    if !specific.is_empty() {
+        specific.insert("hookEventName".into(), event.into());
+        reply.insert("hookSpecificOutput".into(), specific.into());
+    }
+    if !notices.is_empty() {
+        let lines: Vec<String> = notices.iter().map(|notice| format!("claude-mem: {notice}")).collect();
+        reply.insert("systemMessage".into(), lines.join("\n").into());
+    }
+    (!reply.is_empty()).then(|| Value::Object(reply).to_string())
+}

@@ -1,0 +1,76 @@
+//! Claude Code.
+
+pub mod api_requests;
+mod hooks;
+pub mod install;
+pub mod markup;
+pub mod transcript;
+
+use std::path::{Path, PathBuf};
+
+use claude_mem_core::conversation::{Cursor, Markup, Position};
+use claude_mem_platform::files::path_in;
+
+use crate::agent::Agent;
+use crate::hook::{Event, Reply, UnreadableEvent};
+use crate::install::{Changed, History, Result, Wiring};
+use crate::transcript::Transcript;
+pub use hooks::PROJECT_VARIABLE;
+
+pub struct ClaudeCode;
+
+/// The folder in which the session that started this process began.
+pub fn project_folder() -> Option<PathBuf> {
+    path_in(PROJECT_VARIABLE)
+}
+
+impl Agent for ClaudeCode {
+    fn title(&self) -> &'static str {
+        "Claude Code"
+    }
+
+    fn markup(&self) -> Markup {
+        markup::MARKUP.clone()
+    }
+
+    fn read_event(&self, input: &[u8]) -> Result<Option<Event>, UnreadableEvent> {
+        hooks::read_event(input, project_folder())
+    }
+
+    fn write_reply(&self, event: &str, reply: &Reply) -> Option<String> {
+        hooks::write_reply(event, reply)
+    }
+
+    fn read_transcript(
+        &self,
+        path: &Path,
+        cursor: Cursor,
+        final_answer: Option<&str>,
+    ) -> crate::transcript::Result<Option<Transcript>> {
+        transcript::read(path, cursor, final_answer)
+    }
+
+    fn end_of_transcript(&self, path: &Path) -> Position {
+        transcript::end(path)
+    }
+
+    fn is_present(&self) -> bool {
+        install::is_present()
+    }
+
+    fn install(&self) -> Vec<Result<Changed>> {
+        install::install()
+    }
+
+    fn uninstall(&self) -> Vec<Result<Changed>> {
+        install::uninstall()
+    }
+
+    fn check_wiring(&self) -> Result<Wiring> {
+        install::check_wiring()
+    }
+
+    fn history(&self) -> Result<Vec<History>> {
+        install::history()
+    }
+}

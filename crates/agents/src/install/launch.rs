@@ -1,0 +1,41 @@
+//! How an agent starts us.
+
+use std::path::{Path, PathBuf};
+
+use super::{Error, Result};
+
+#[derive(Clone)]
+pub struct Launch {
+    pub program: String,
+    /// For the MCP server.
+    pub arguments: Vec<String>,
+    pub environment: Vec<(&'static str, String)>,
+}
+
+impl Launch {
+    /// This program, with no scope and no variables.
+    pub fn plain() -> Result<Self> {
+        Ok(Self { program: unicode(own_program()?)?, arguments: vec!["mcp".into()], environment: Vec::new() })
+    }
+
+    pub fn set_folder(&mut self, variable: &'static str, folder: PathBuf) -> Result<()> {
+        unicode(folder).map(|folder| self.environment.push((variable, folder)))
+    }
+}
+
+fn unicode(path: PathBuf) -> Result<String> {
+    path.into_os_string().into_string().map_err(|_| Error::PathNotUnicode)
+}
+
+pub fn is_our_program(program: &Path) -> bool {
+    program.file_stem().is_some_and(|name| name == "claude-mem")
+        || std::env::current_exe().is_ok_and(|own| own.file_name() == program.file_name())
+}
+
+/// The absolute path for clients to call. A link on the `PATH` is preferred, since it outlives an upgrade.
+fn own_program() -> Result<PathBuf> {
+    let running = std::env::current_exe().and_then(dunce::canonicalize).map_err(Error::OwnPath)?;
+    let is_running =
+        |found: &PathBuf| found.is_absolute() && dunce::canonicalize(found).is_ok_and(|real| real == running);
+    Ok(which::which("claude-mem").ok().filter(is_running).unwrap_or(running))
+}

@@ -1,0 +1,170 @@
+mod clients;
+mod sources;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use clap::ValueEnum;
+use claude_mem_agents::Agent;
+use claude_mem_agents::install::{Changed, Launch, Part};
+use claude_mem_agents::mcp_clients::McpClient;
+use claude_mem_embed::{Progress, Source};
+use claude_mem_engine::import::ImportOptions;
+use claude_mem_platform::files::path_in;
+use serde::Serialize;
+
+use super::import;
+use super::reindex::embed_with_progress;
+use crate::args::Common;
+use crate::context::Context;
+use crate::home::{HOME_VARIABLE, Home, MODELS_VARIABLE};
+use crate::output::{self, GOOD};
+pub use clients::{Client, Support};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Ask nothing, and import past conversations and other tools' memories
+    #[arg(long, short)]
+    yes: bool,
+    /// Import nothing
+    #[arg(long)]
+    no_import: bool,
+    /// Register the MCP server with this agent, instead of wiring up Claude Code; may be repeated
+    #[arg(long = "client", value_name = "CLIENT", ignore_case = true, conflicts_with = "model_only")]
+    clients: Vec<Client>,
+    /// Only fetch the model
+    #[arg(long)]
+    model_only: bool,
+    /// Take the model from a folder that holds model.safetensors and tokenizer.json
+    #[arg(long, value_name = "FOLDER")]
+    model_from: Option<PathBuf>,
+}
+
+#[derive(Default, Serialize)]
+struct Done {
+    model: bool,
+    hooks: bool,
+    imported: usize,
+}
+
+/// A step that fails does not hold up the others: memory works without the model, and the model without the hooks.
+pub fn run(args: Args, common: &Common) -> Result<()> {
+    let (home, mut done, mut failures) = (Home::locate()?, Done::default(), Vec::new());
+    let mut attempt = |step: Result<()>| step.map_err(|error| failures.push(format!("{error:#}"))).is_ok();
+    done.model = attempt(fetch_model(&home.models(), args.model_from.clone()));
+    let (mut agents, mut tools_only) = (Vec::new(), Vec::new());
+    for client in Client::value_variants().iter().filter(|client| args.clients.contains(client)) {
+        match client.support() {
+            Support::Hooks(agent) => agents.push(agent),
+            Support::ToolsOnly(client) => tools_only.push(client),
+        }
+    }
+    if args.clients.is_empty() && !args.model_only {
+        agents.push(claude_mem_agents::DEFAULT);
+    }
+    for agent in &agents {
+        if !agent.is_present() {
+            output::note(format!(
+                "{} was not found. Run `claude-mem setup` again once it is installed.",
+                agent.title()
+            ));
+            continue;
+        }
+        for part in agent.install() {
+            let has_hooks = part.as_ref().is_ok_and(|changed| changed.part == Part::Hooks);
+            attempt(part.map(report).map_err(Into::into));
+            if has_hooks && path_in(HOME_VARIABLE).is_some() {
+                output::note(format!("  {} needs the same {HOME_VARIABLE} in its environment.", agent.title()));
+            }
+            done.hooks |= has_hooks;
+        }
+    }
+    for client in tools_only {
+        attempt(register(client, common));
+    }
+    if !agents.is_empty() {
+        attempt(prepare_store(&args, &agents, common).map(|added| done.imported = added));
+    }
+    if !failures.is_empty() {
+        bail!("{}", failures.join("\nand: "));
+    }
+    common.print(&done, || match (args.model_only, done.hooks) {
+        (true, _) => "The model is ready.".to_owned(),
+        (_, true) => "Ready. New Claude Code sessions are recorded and remembered.".to_owned(),
+        (_, false) if agents.is_empty() => "Ready. Restart the agent to give it the memory tools.".to_owned(),
+        (_, false) => "Ready for the command line. Try `claude-mem remember TEXT`.".to_owned(),
+    })
+}
+
+fn step_done(what: String) {
+    output::note(format!("{GOOD}✓{GOOD:#} {}", what.trim_end()));
+}
+
+pub fn fetch_model(models: &Path, folder: Option<PathBuf>) -> Result<()> {
+    let mut bar = None;
+    claude_mem_embed::install(
+        models,
+        &folder.map_or_else(Source::hub, Source::Folder),
+        &mut |progress| match progress {
+            Progress::Fetching { bytes, total } => {
+                let start = || {
+                    output::note(format!(
+                        "Fetching {} ({} MB). It resumes if it is interrupted.",
+                        claude_mem_embed::NAME,
+                        total / 1_000_000
+                    ));
+                    output::progress_bar("Fetching", "{decimal_bytes}/{decimal_total_bytes}", total as usize)
+                };
+                bar.get_or_insert_with(start).set_position(bytes);
+            }
+            Progress::Preparing => bar = None,
+        },
+    )?;
+    step_done(format!("The model is in {}", models.display()));
+    Ok(())
+}
+
+/// Such an agent does not pass its environment on, so its file gets the scope and our folders.
+fn register(client: McpClient, common: &Common) -> Result<()> {
+    let (mut launch, mut project) = (Launch::plain()?, common.project.clone());
+    if client == McpClient::ClaudeDesktop && project.is_none() {
+        let here = project.insert(Context::here(common)?.scope.project);
+        output::note(format!(
+            "Claude Desktop has no working folder, so it gets the project {here}. --project names another."
+        ));
+    }
+    for (flag, value) in [("--project", &project), ("--user", &common.user), ("--role", &common.role)] {
+        launch.arguments.extend(value.iter().flat_map(|value| [flag.to_owned(), value.clone()]));
+    }
+    for variable in [HOME_VARIABLE, MODELS_VARIABLE] {
+        path_in(variable).map(|folder| launch.set_folder(variable, folder)).transpose()?;
+    }
+    Ok(client.install(launch).map(report)?)
+}
+
+fn report(Changed { part, path, backup }: Changed) {
+    let what = match part {
+        Part::Hooks => "The hooks are",
+        Part::McpServer => "The MCP server is",
+        Part::SlashCommands => "The slash commands are",
+    };
+    let backup = backup.map(|backup| format!("; the file as it was is {}", backup.display())).unwrap_or_default();
+    step_done(format!("{what} in {}{backup}", path.display()));
+}
+
+/// Returns how many memories were imported.
+fn prepare_store(args: &Args, agents: &[&dyn Agent], common: &Common) -> Result<usize> {
+    let context = Context::here(common)?;
+    let mut added = 0;
+    for source in if args.no_import { Vec::new() } else { sources::found(agents)? } {
+        let name = &source.name;
+        if args.yes || output::confirm(&format!("Import {name}?{}", source.remark), true)? {
+            let report = import::read_in(&context.engine, &source.files, &ImportOptions::new(context.scope.clone()))?;
+            step_done(format!("Read {name}. {}", import::describe(&report, false)));
+            added += report.added;
+        } else {
+            output::note(format!("Left out {name}. `claude-mem setup --yes` imports what it finds."));
+        }
+    }
+    embed_with_progress(&context.engine).map(|()| added)
+}

@@ -1,0 +1,121 @@
+//! Carries out the memory commands in a prompt: "remember that …" and "forget about …".
+
+mod error;
+mod notices;
+
+use std::collections::HashSet;
+
+use claude_mem_agents::markup;
+use claude_mem_core::capture::command::{self, Command};
+use claude_mem_core::capture::redact::Redactor;
+use claude_mem_core::memory::{Memory, Scope};
+use claude_mem_core::recall::block::Block;
+use claude_mem_store::{LoggedEvent, Store};
+
+use crate::capture::Capture;
+use crate::changes::Actor;
+use crate::error::LogFailure;
+use crate::forget::Forget;
+use crate::notes::{self, Note, Notes, Remembered};
+use crate::recall::Recall;
+use crate::sessions::{Session, Sessions};
+pub use error::{Error, Result};
+pub(crate) use notices::{quoted, say};
+
+const MAX_NOTES: usize = 20;
+const MAX_SIMILAR: usize = 3;
+
+pub enum CommandResult {
+    Remembered(Result<Vec<Remembered>>),
+    /// Such a prompt must not be searched for or logged.
+    Forgot(Result<Forgotten>),
+}
+
+impl CommandResult {
+    pub fn into_error(self) -> Option<Error> {
+        match self {
+            Self::Remembered(result) => result.err(),
+            Self::Forgot(result) => result.err(),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Forgotten {
+    pub subject: String,
+    pub memories: Vec<Memory>,
+    /// How many of them stay until the user confirms in `review`.
+    pub awaiting_confirmation: usize,
+    /// They were left as they are.
+    pub similar: Vec<Memory>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Commands<'a> {
+    pub(crate) store: &'a Store,
+    pub(crate) redactor: &'a Redactor,
+    pub(crate) sessions: Sessions<'a>,
+    pub(crate) recall: Recall<'a>,
+    pub(crate) forget: Forget<'a>,
+    pub(crate) notes: Notes<'a>,
+    pub(crate) capture: Capture<'a>,
+}
+
+impl Commands<'_> {
+    /// `None` if the prompt asks for neither.
+    pub fn run(&self, session: &Session, prompt: &str) -> Option<CommandResult> {
+        Some(match command::in_prompt(prompt, markup())? {
+            Command::Remember(_) => CommandResult::Remembered(self.remember_in_chat(session, prompt)),
+            Command::Forget(subject) => CommandResult::Forgot(self.forget_in_chat(session, &subject)),
+        })
+    }
+
+    /// An error says why they cannot be stored.
+    pub(crate) fn texts_to_remember(&self, scope: &Scope, prompt: &str) -> Result<Vec<String>> {
+        if self.store.pauses().is_paused(&scope.project)? {
+            return Err(Error::Paused);
+        }
+        // A secret can span sentences, so the prompt is redacted whole and read again.
+        let prompt = self.redactor.message(prompt).ok_or(notes::Error::HoldsSecret)?;
+        match command::in_prompt(&prompt, markup()) {
+            Some(Command::Remember(texts)) if texts.len() <= MAX_NOTES => Ok(texts),
+            Some(_) => Err(Error::TooManyNotes(MAX_NOTES)),
+            None => Err(Error::Private),
+        }
+    }
+
+    fn remember_in_chat(&self, session: &Session, prompt: &str) -> Result<Vec<Remembered>> {
+        let texts = self.texts_to_remember(&session.scope, prompt)?;
+        let (branch, conversation) = (&session.branch, Some(session.id.clone()));
+        let note = |text| Note { text, branch: branch.clone(), conversation: conversation.clone(), ..Note::default() };
+        let notes: Vec<Remembered> = texts
+            .into_iter()
+            .map(|text| self.notes.remember(&session.scope, note(text)))
+            .collect::<notes::Result<_>>()?;
+        let ids: Vec<String> = notes.iter().map(|note| note.memory.id.clone()).collect();
+
+        self.store
+            .write(|| {
+                self.sessions.touch(session).and_then(|()| self.sessions.mark_injected(session, &ids, session.end()))
+            })
+            .or_log("mark new notes as seen, so they may be told again");
+        Ok(notes)
+    }
+
+    fn forget_in_chat(&self, session: &Session, subject: &str) -> Result<Forgotten> {
+        // No hook has recorded a turn that the user interrupted, and that may be the very one to forget.
+        self.capture.read_transcript(session, None)?;
+        let (memories, awaiting_confirmation) =
+            self.forget.soft_delete(&session.scope, Actor::User, |visible| self.forget.holding(visible, subject))?;
+        let mut similar = self
+            .recall
+            .trace_in_context(&session.scope, subject, None, &HashSet::new(), false, |trace| trace.block.memories)
+            .or_log("find similar memories")
+            .unwrap_or_default();
+        similar.truncate(MAX_SIMILAR);
+        self.store
+            .write(|| self.sessions.record_injection(session, LoggedEvent::Prompt, None, &Block::default()))
+            .or_log("log a prompt");
+        Ok(Forgotten { subject: subject.to_owned(), memories, awaiting_confirmation, similar })
+    }
+}

@@ -1,0 +1,148 @@
+//! Gives memories their vectors. Text and words are stored at once, and vectors follow from a queue.
+
+mod embedder;
+mod error;
+
+use std::collections::HashSet;
+use std::num::NonZero;
+use std::path::Path;
+
+use claude_mem_core::memory::{Key, Memory, Scope, StoredMemory};
+use claude_mem_core::recall::fitted::Fitted;
+use claude_mem_core::recall::passage::texts_to_embed;
+use claude_mem_platform::files;
+use claude_mem_store::{self as store, PendingEmbedding, Store};
+
+use crate::error::LogFailure;
+pub use embedder::{Embedder, Encode};
+pub use error::{Error, Result};
+
+/// A batch is stored in one transaction, so an interruption loses no more.
+const BATCH: usize = 64;
+/// A prompt waits for at most this many missing vectors; a longer queue is left to the worker.
+const MAX_URGENT_PASSAGES: usize = 6;
+const LOCK_FILE: &str = "embedding.lock";
+
+#[derive(Clone, Copy)]
+pub struct Embedding<'a> {
+    pub(crate) store: &'a Store,
+    pub(crate) embedder: &'a Embedder,
+    pub(crate) folder: &'a Path,
+}
+
+impl Embedding<'_> {
+    /// Empties the queue on every core. `progress` is told how many memories are done, and of how many.
+    pub fn embed_pending(&self, progress: &mut dyn FnMut(usize, usize)) -> Result<()> {
+        let _keeps_workers_away = files::try_lock(&self.folder.join(LOCK_FILE))?;
+        self.drain_queue(all_cores(), progress, || false)
+    }
+
+    /// Empties the queue on one core, unless another process is at it.
+    pub fn embed_in_background(&self) -> Result<()> {
+        // The queue is looked at again after the lock is released: whoever added to it meanwhile found the lock taken.
+        while self.has_work()? && !self.store.should_close() {
+            let Some(_lock) = files::try_lock(&self.folder.join(LOCK_FILE))? else { break };
+            self.drain_queue(1, &mut |_, _| (), || self.store.should_close())?;
+        }
+        Ok(())
+    }
+
+    /// Whether starting a process for `embed_in_background` would achieve anything.
+    pub fn needs_worker(&self) -> Result<bool> {
+        Ok(self.has_work()?
+            && self.embedder.check().is_ok()
+            && files::try_lock(&self.folder.join(LOCK_FILE))?.is_some())
+    }
+
+    /// How many memories can be found by their words alone for now.
+    pub fn pending_count(&self) -> store::Result<usize> {
+        if self.has_comparable_vectors()? {
+            self.store.vectors().pending_count()
+        } else {
+            Ok(self.store.all_projects(None, None)?.size())
+        }
+    }
+
+    pub(crate) fn has_comparable_vectors(&self) -> store::Result<bool> {
+        self.store.vectors().are_from_model(&self.embedder.fingerprint())
+    }
+
+    fn has_work(&self) -> store::Result<bool> {
+        Ok(!self.store.vectors().pending(1)?.is_empty() || !self.has_comparable_vectors()?)
+    }
+
+    fn drain_queue(
+        &self,
+        threads: usize,
+        progress: &mut dyn FnMut(usize, usize),
+        should_stop: impl Fn() -> bool,
+    ) -> Result<()> {
+        self.embedder.check()?;
+        self.store.write(|| if self.has_comparable_vectors()? { Ok(()) } else { self.store.vectors().reset() })?;
+        let (total, mut done) = (self.store.vectors().pending_count()?, 0);
+        loop {
+            let batch = self.store.vectors().pending(BATCH)?;
+            if batch.is_empty() || should_stop() {
+                return Ok(());
+            }
+            progress(done, total.max(done));
+            self.embed(&batch, threads, usize::MAX)?;
+            done += batch.len();
+        }
+    }
+
+    /// It does nothing if the memories have more than `max_passages` between them.
+    pub(crate) fn embed(&self, batch: &[PendingEmbedding], threads: usize, max_passages: usize) -> Result<()> {
+        let visible = self.store.all_projects(None, None)?;
+        let texts_of = |queued: &PendingEmbedding| {
+            Ok(self.store.memories().get(&visible, queued.key)?.map(|stored| texts_to_embed(&stored.memory)))
+        };
+        let texts: Vec<Vec<String>> =
+            batch.iter().map(|queued| texts_of(queued).map(Option::unwrap_or_default)).collect::<Result<_>>()?;
+        if texts.iter().map(Vec::len).sum::<usize>() > max_passages {
+            return Ok(());
+        }
+        let mut vectors = self.embedder.passages(&texts.concat(), threads)?.into_iter();
+        let embedded: Vec<_> = batch
+            .iter()
+            .zip(&texts)
+            .map(|(queued, texts)| (*queued, vectors.by_ref().take(texts.len()).collect()))
+            .collect();
+        Ok(self.store.write(|| self.store.vectors().save(&self.embedder.fingerprint(), &embedded))?)
+    }
+
+    /// Embeds one memory that was just written. If that fails it is still stored, findable by words, and queued.
+    pub(crate) fn try_to_embed(&self, id: &str) {
+        let attempt = || match self.store.memories().key_of(id)? {
+            Some(key) => self.embed(&self.store.vectors().pending_among(key..=key)?, all_cores(), usize::MAX),
+            None => Ok(()),
+        };
+        attempt().or_log("embed a new memory, which stays queued");
+    }
+
+    /// The last words of a conversation that has only just ended may still be waiting for the worker.
+    pub(crate) fn embed_urgent(
+        &self,
+        scope: &Scope,
+        context: impl FnOnce() -> store::Result<HashSet<Key>>,
+    ) -> Result<()> {
+        let mut waiting = self.store.vectors().pending(MAX_URGENT_PASSAGES + 1)?;
+        if waiting.is_empty() {
+            return Ok(());
+        }
+        let (visible, context) = (self.store.scope_filter(scope)?, context()?);
+        waiting.retain(|queued| visible.holds(queued.key) && !context.contains(&queued.key));
+        if waiting.is_empty() { Ok(()) } else { self.embed(&waiting, all_cores(), MAX_URGENT_PASSAGES) }
+    }
+
+    /// For comparing a text that need not be stored.
+    pub(crate) fn with_vector(&self, memory: &Memory) -> store::Result<StoredMemory> {
+        let raw = self.has_comparable_vectors()?.then(|| self.embedder.raw(&memory.content)).flatten();
+        let vectors = raw.iter().map(|raw| Fitted::shipped().space.project(raw)).collect();
+        Ok(StoredMemory { key: -1, memory: memory.clone(), position: None, term_count: 0, vectors })
+    }
+}
+
+pub(crate) fn all_cores() -> usize {
+    std::thread::available_parallelism().map_or(1, NonZero::get)
+}

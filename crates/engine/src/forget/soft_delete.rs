@@ -1,0 +1,114 @@
+//! Forgetting that a prompt or the model asks for. Words can be misread, so the memories leave recall at once, but are
+//! erased a day later or on the user's word.
+
+use std::collections::HashSet;
+
+use claude_mem_core::memory::{Key, Kind, Memory, Scope, StoredMemory};
+use claude_mem_store::{self as store, ScopeFilter, SoftDelete};
+use jiff::SignedDuration;
+
+use super::{Error, Forget, Result};
+use crate::changes::{Actor, Change};
+
+const UNDO_TIME: SignedDuration = SignedDuration::from_hours(24);
+/// More than this are erased only on the user's word.
+const MAX_UNCONFIRMED: usize = 10;
+/// What a prompt hook has time for.
+const MAX_MATCHES: usize = 2000;
+
+impl Forget<'_> {
+    /// The ids that a request to forget `subject` would take.
+    pub(crate) fn ids_about(&self, scope: &Scope, subject: &str) -> Result<Vec<String>> {
+        let visible = self.store.scope_filter(scope)?;
+        let matches = self.with_derived(&visible, self.holding(&visible, subject)?)?;
+        check_count(&matches).map(|()| matches.into_iter().map(|stored| stored.memory.id).collect())
+    }
+
+    /// Takes what `choose` returns, and what a model wrote from that. Returns them all, and how many wait for the user's word.
+    pub(crate) fn soft_delete(
+        &self,
+        scope: &Scope,
+        actor: Actor,
+        choose: impl FnOnce(&ScopeFilter) -> Result<Vec<StoredMemory>>,
+    ) -> Result<(Vec<Memory>, usize)> {
+        self.store.write(|| {
+            let (visible, at) = (self.store.scope_filter(scope)?, self.clock.now());
+            let mut known: HashSet<Key> = self.store.soft_deletes().list()?.iter().map(|deleted| deleted.key).collect();
+            let mut matches = self.with_derived(&visible, choose(&visible)?)?;
+            matches.retain(|stored| known.insert(stored.key));
+            check_count(&matches)?;
+            let (mut memories, mut awaiting) = (Vec::new(), 0);
+            for StoredMemory { key, memory, .. } in &matches {
+                let needs_confirmation = actor == Actor::Model
+                    || matches.len() > MAX_UNCONFIRMED
+                    || matches!(memory.kind, Kind::Constraint | Kind::Preference)
+                    || !self.store.team().links_of(*key)?.is_empty();
+                awaiting += usize::from(needs_confirmation);
+                memories.push(self.changes.apply(
+                    &visible,
+                    *key,
+                    actor,
+                    Change::SoftDelete { at, needs_confirmation },
+                )?);
+            }
+            Ok((memories, awaiting))
+        })
+    }
+
+    /// Brings back `ids` or, if there are none, what the scope's latest request took.
+    pub fn undo(&self, scope: &Scope, ids: &[String]) -> Result<Vec<Memory>> {
+        let restored: Vec<Memory> = self.store.write(|| -> Result<_> {
+            let (visible, mut deleted) = (self.store.scope_filter(scope)?, self.store.soft_deletes().list()?);
+            deleted.retain(|deleted| visible.holds(deleted.key) && !self.is_past_undo(deleted));
+            let restore = |deleted: &SoftDelete| {
+                Ok(self.changes.apply(&visible, deleted.key, Actor::User, Change::Undelete(deleted.status_before))?)
+            };
+            let named: Vec<_> = ids.iter().map(|id| Ok(self.lookup.find(scope, id)?.key)).collect::<Result<_>>()?;
+            let is_wanted =
+                |one: &&SoftDelete| if ids.is_empty() { one.at == deleted[0].at } else { named.contains(&one.key) };
+            deleted.iter().filter(is_wanted).map(restore).collect()
+        })?;
+        restored.iter().for_each(|memory| self.embedding.try_to_embed(&memory.id));
+        Ok(restored)
+    }
+
+    /// A list for each request.
+    pub(crate) fn awaiting_confirmation(&self, visible: &ScopeFilter) -> store::Result<Vec<Vec<Memory>>> {
+        let mut deleted = self.store.soft_deletes().list()?;
+        deleted.retain(|deleted| deleted.needs_confirmation && visible.holds(deleted.key));
+        let memories = |request| Ok(self.stored(visible, request)?.into_iter().map(|stored| stored.memory).collect());
+        deleted.chunk_by(|one, next| one.at == next.at).map(memories).collect()
+    }
+
+    pub(crate) fn expired(&self, visible: &ScopeFilter) -> store::Result<Vec<StoredMemory>> {
+        self.stored(
+            visible,
+            &self
+                .store
+                .soft_deletes()
+                .list()?
+                .into_iter()
+                .filter(|deleted| self.is_past_undo(deleted))
+                .collect::<Vec<_>>(),
+        )
+    }
+
+    fn stored(&self, visible: &ScopeFilter, deleted: &[SoftDelete]) -> store::Result<Vec<StoredMemory>> {
+        deleted.iter().filter_map(|deleted| self.store.memories().get(visible, deleted.key).transpose()).collect()
+    }
+
+    pub(super) fn has_expired(&self) -> store::Result<bool> {
+        Ok(self.store.soft_deletes().list()?.iter().any(|deleted| self.is_past_undo(deleted)))
+    }
+
+    fn is_past_undo(&self, deleted: &SoftDelete) -> bool {
+        !deleted.needs_confirmation && self.clock.now().duration_since(deleted.at) >= UNDO_TIME
+    }
+}
+
+fn check_count(matches: &[StoredMemory]) -> Result<()> {
+    if matches.len() > MAX_MATCHES {
+        return Err(Error::TooMany(MAX_MATCHES));
+    }
+    Ok(())
+}

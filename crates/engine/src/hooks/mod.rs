@@ -1,0 +1,172 @@
+//! One entry for a hook's event, whatever the agent.
+
+mod error;
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use claude_mem_agents::hook::{Action, Event, Reply, Start};
+use claude_mem_agents::{Agent, markup};
+use claude_mem_core::capture::small_talk::is_follow_up;
+use claude_mem_core::conversation::ToolCall;
+use claude_mem_core::memory::Scope;
+use claude_mem_core::recall::block::Block;
+use claude_mem_store::{self as store, LoggedEvent, Store};
+
+use crate::capture::Capture;
+use crate::commands::{CommandResult, Commands};
+use crate::embedding::{Embedder, Embedding};
+use crate::error::{Cause, Failure, LogFailure};
+use crate::guards::Guards;
+use crate::jobs::Jobs;
+use crate::notes::Notes;
+use crate::recall::Recall;
+use crate::sessions::{Session, Sessions};
+pub use error::{Error, Result};
+
+mod notices;
+
+#[derive(Default)]
+pub struct HookOutcome {
+    pub reply: Reply,
+    /// A step that failed without spoiling the reply. Claude should get its block even if the store cannot be written.
+    pub failure: Option<Error>,
+    /// There are background jobs to run, for which the hook must not wait.
+    pub needs_worker: bool,
+}
+
+impl HookOutcome {
+    /// `recorded` is the outcome of noting that the block was given.
+    fn with_block(block: Block, recorded: Result<(), impl Into<Error>>) -> Self {
+        // A passing lock costs no more than a memory that may be given twice.
+        let is_lasting = |error: &Error| !matches!(error.root_cause(), Cause::Store(store::Error::Busy));
+        let failure = recorded.err().map(Into::into).filter(is_lasting);
+        Self { reply: Reply { context: block.text, ..Reply::default() }, failure, needs_worker: false }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Hooks<'a> {
+    pub(crate) store: &'a Store,
+    pub(crate) embedder: &'a Embedder,
+    pub(crate) embedding: Embedding<'a>,
+    pub(crate) sessions: Sessions<'a>,
+    pub(crate) recall: Recall<'a>,
+    pub(crate) guards: Guards<'a>,
+    pub(crate) notes: Notes<'a>,
+    pub(crate) capture: Capture<'a>,
+    pub(crate) commands: Commands<'a>,
+    pub(crate) jobs: Jobs<'a>,
+}
+
+impl Hooks<'_> {
+    /// `folder` is the one that `scope` and `branch` were found from.
+    pub fn handle(
+        &self,
+        agent: &'static dyn Agent,
+        event: Event,
+        scope: Scope,
+        branch: Option<String>,
+        folder: &Path,
+    ) -> Result<HookOutcome> {
+        let session =
+            Session { id: event.session, scope, transcript: event.transcript.map(|path| (agent, path)), branch };
+        match event.action {
+            Action::Start(start) => self.start(&session, start),
+            Action::StartSubagent => self.start_subagent(&session),
+            Action::Prompt(prompt) => self.prompt(agent, &session, &prompt),
+            Action::BeforeTool { call, subagent } => {
+                // A subagent has a context of its own.
+                let session = match subagent {
+                    Some(name) => Session { id: format!("{}/{name}", session.id), transcript: None, ..session },
+                    None => session,
+                };
+                self.before_tool(&session, &call, folder, event.working_folder.as_deref().unwrap_or(folder))
+            }
+            Action::Capture { final_answer, ends_session } => {
+                self.capture.read_transcript(&session, final_answer.as_deref())?;
+                if ends_session {
+                    self.sessions.end(&session)?;
+                }
+                Ok(HookOutcome { needs_worker: self.jobs.has_work()?, ..HookOutcome::default() })
+            }
+        }
+    }
+
+    fn start(&self, session: &Session, start: Start) -> Result<HookOutcome> {
+        let has_history = start == Start::WithHistory;
+        let is_paused = self.store.pauses().is_paused(&session.scope.project)?;
+        let caught_up = if has_history && !is_paused { self.capture.read_transcript(session, None) } else { Ok(()) };
+        let seen = if has_history { self.store.sessions().context(&session.id)? } else { HashSet::new() };
+        let brief = self.recall.brief_for(&session.scope, session.branch.as_deref(), Some(&session.id), &seen)?;
+        let recorded = self.store.write(|| self.sessions.record_start(session, start, &brief.block, &brief.whole));
+
+        let mut outcome = HookOutcome::with_block(brief.block, caught_up.and(recorded.map_err(Into::into)));
+        // If the store is locked, the next start says it.
+        let waiting = self.notes.announce_waiting(&session.scope).or_log("count what waits for review").flatten();
+        outcome.reply.notices = notices::at_start(self.embedder.check().err(), is_paused, waiting);
+        outcome.needs_worker = self.jobs.has_work().or_log("look for background jobs").unwrap_or(false)
+            || !self.sessions.abandoned()?.is_empty();
+        Ok(outcome)
+    }
+
+    /// A subagent has a context of its own, so it gets the whole brief and leaves the session's context as it is.
+    fn start_subagent(&self, session: &Session) -> Result<HookOutcome> {
+        let brief =
+            self.recall.brief_for(&session.scope, session.branch.as_deref(), Some(&session.id), &HashSet::new())?;
+        let recorded = self.store.write(|| self.sessions.log_brief(session, LoggedEvent::Subagent, &brief.block));
+        Ok(HookOutcome::with_block(brief.block, recorded))
+    }
+
+    fn prompt(&self, agent: &dyn Agent, session: &Session, prompt: &str) -> Result<HookOutcome> {
+        let command = self.commands.run(session, prompt);
+        let is_searched = !matches!(command, Some(CommandResult::Forgot(_))) && !markup().is_machine_made(prompt);
+        let mut outcome = if is_searched { self.recall_for(session, prompt)? } else { HookOutcome::default() };
+        if let Some(command) = &command {
+            let Reply { context, notices, .. } = notices::on_command(agent, command, prompt);
+            outcome.reply.context = format!("{context}\n{}", outcome.reply.context).trim().to_owned();
+            outcome.reply.notices = notices;
+        }
+        Ok(outcome)
+    }
+
+    fn recall_for(&self, session: &Session, prompt: &str) -> Result<HookOutcome> {
+        let Session { id, scope, .. } = session;
+        self.store.relax_durability()?;
+        let loggable = self.sessions.loggable(prompt);
+        self.embedding.embed_urgent(scope, || self.store.sessions().context(id)).or_log("embed the latest memories");
+        let mut question = self.sessions.question_behind(scope, id, prompt)?;
+        if question.is_none()
+            && is_follow_up(prompt)
+            && self.capture.read_transcript(session, None).or_log("read the question before a follow-up").is_some()
+        {
+            question = self.sessions.question_behind(scope, id, prompt)?;
+        }
+        let block = self.recall.trace(scope, question.as_deref().unwrap_or(prompt), Some(id), |trace| trace.block)?;
+        let recorded = self.store.write(|| {
+            let prompt = if self.store.pauses().is_paused(&scope.project)? { None } else { loggable.as_ref() };
+            self.sessions.record_injection(session, LoggedEvent::Prompt, prompt, &block)
+        });
+        Ok(HookOutcome::with_block(block, recorded))
+    }
+
+    fn before_tool(&self, session: &Session, call: &ToolCall, start: &Path, folder: &Path) -> Result<HookOutcome> {
+        let question = notices::on_guards(&self.guards.against(&session.scope, call, start, folder)?);
+        let notes = match call {
+            ToolCall::Read(path) | ToolCall::Edit(path) => self.recall.notes_on_file(session, path),
+            ToolCall::Command(_) => Ok(Block::default()),
+        };
+        let mut outcome = match notes {
+            Ok(block) if block.memories.is_empty() => HookOutcome::default(),
+            Ok(block) => {
+                let recorded =
+                    self.store.write(|| self.sessions.record_injection(session, LoggedEvent::File, None, &block));
+                HookOutcome::with_block(block, recorded)
+            }
+            // A failure here must not take the question with it.
+            Err(error) => HookOutcome::with_block(Block::default(), Err(error)),
+        };
+        outcome.reply.question = question;
+        Ok(outcome)
+    }
+}

@@ -1,0 +1,51 @@
+//! What the hooks tell the user and the model, beside the memories.
+
+use claude_mem_agents::hook::Reply;
+use claude_mem_agents::{Agent, markup};
+use claude_mem_core::memory::Memory;
+use claude_mem_core::recall::block::notice;
+use claude_mem_core::recall::query::essence;
+use claude_mem_core::text::measure::{counted, is_chinese};
+
+use crate::commands::{CommandResult, Forgotten, quoted, say};
+
+const RULE_WIDTH: usize = 400;
+const MAX_LISTED: usize = 10;
+
+pub fn at_start(no_model: Option<claude_mem_embed::Error>, is_paused: bool, waiting: Option<usize>) -> Vec<String> {
+    let no_model = no_model.map(|error| format!("Recall matches on words alone, because {error}."));
+    let paused = is_paused.then(|| "Recording is paused. `claude-mem resume` restarts it.".to_owned());
+    let waiting =
+        waiting.map(|count| format!("{} for you in `claude-mem review`.", counted(count, "item waits", "items wait")));
+    [no_model, paused, waiting].into_iter().flatten().collect()
+}
+
+/// Claude is told too, or it would guess at what happened.
+pub fn on_command(agent: &dyn Agent, command: &CommandResult, prompt: &str) -> Reply {
+    let (verb, outcome) = match command {
+        CommandResult::Remembered(Ok(_)) => ("remember", "is saved in long-term memory"),
+        CommandResult::Remembered(Err(_)) => ("remember", "could not be saved"),
+        CommandResult::Forgot(Ok(forgotten)) if forgotten.memories.is_empty() => ("forget", "matched no memory"),
+        CommandResult::Forgot(Ok(_)) => ("forget", "is out of long-term memory"),
+        CommandResult::Forgot(Err(_)) => ("forget", "could not be removed"),
+    };
+    let context = notice(&format!("What the user asked to {verb} {outcome}, and the user has been told."));
+    let mut notices = command.notices(prompt);
+    if let (CommandResult::Forgot(Ok(Forgotten { memories, .. })), [told]) = (command, &mut notices[..])
+        && !memories.is_empty()
+    {
+        let agent = agent.title();
+        *told += &say!(
+            is_chinese(&essence(prompt, markup())),
+            "\n{agent}'s own transcript is not ours to erase.",
+            "\n{agent} 自己的对话记录不在删除范围内。"
+        );
+    }
+    Reply { context, notices, question: None }
+}
+
+pub fn on_guards(rules: &[Memory]) -> Option<String> {
+    let chinese = is_chinese(&rules.first()?.content);
+    let rules = rules.iter().take(MAX_LISTED).map(|rule| quoted(rule, RULE_WIDTH)).collect::<Vec<_>>().join(" ");
+    Some(say!(chinese, "this may break your rule {rules}", "这可能违反你定下的规则 {rules}"))
+}

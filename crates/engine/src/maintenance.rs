@@ -1,0 +1,100 @@
+//! Counting, checking, rebuilding and copying the store.
+
+use std::path::Path;
+
+use claude_mem_core::capture::redact::Redactor;
+use claude_mem_core::id;
+use claude_mem_core::memory::{Kind, Provenance, Scope};
+use claude_mem_platform::files::FileError;
+use claude_mem_store::{Counts, Result, STORE_FILE, Store};
+use serde::Serialize;
+
+use crate::changes::Changes;
+use crate::clock::Clock;
+use crate::embedding::{Embedder, Embedding};
+use crate::lookup::{self, Lookup};
+use crate::recall::Recall;
+
+#[derive(Debug, Serialize)]
+pub struct Stats {
+    pub project: String,
+    #[serde(flatten)]
+    pub counts: Counts,
+    pub paused: bool,
+    /// In the whole store, as is the size.
+    pub awaiting_vectors: usize,
+    pub store_bytes: u64,
+}
+
+#[derive(Clone, Copy)]
+pub struct Maintenance<'a> {
+    pub(crate) store: &'a Store,
+    pub(crate) redactor: &'a Redactor,
+    pub(crate) clock: &'a dyn Clock,
+    pub(crate) embedder: &'a Embedder,
+    pub(crate) folder: &'a Path,
+    pub(crate) lookup: Lookup<'a>,
+    pub(crate) changes: Changes<'a>,
+    pub(crate) embedding: Embedding<'a>,
+    pub(crate) recall: Recall<'a>,
+}
+
+impl Maintenance<'_> {
+    pub fn stats(&self, scope: &Scope) -> Result<Stats> {
+        let path = self.folder.join(STORE_FILE);
+        Ok(Stats {
+            project: scope.project.clone(),
+            counts: self.store.browsing().counts(&self.store.scope_filter(scope)?)?,
+            paused: self.store.pauses().is_paused(&scope.project)?,
+            awaiting_vectors: self.embedding.pending_count()?,
+            store_bytes: path.metadata().map_err(FileError::at(&path))?.len(),
+        })
+    }
+
+    /// What SQLite's and FTS5's own checks find wrong.
+    pub fn integrity_errors(&self) -> Result<Vec<String>> {
+        self.store.integrity_errors()
+    }
+
+    /// Stores a memory, searches for it and deletes it. With the model, the search is in the other language.
+    /// Returns whether it was found.
+    pub fn try_round_trip(&self) -> lookup::Result<bool> {
+        let scope = Scope { project: "claude-mem doctor".into(), user: None, role: None };
+        let texts = ["Lighthouse keepers polish lamps.", "Bakers knead dough at dawn."];
+        let probes = texts.map(|text| {
+            scope.memory(id::derive(&[text]), Kind::Fact, text.into(), Provenance::Other("doctor"), self.clock.now())
+        });
+        self.store.write(|| {
+            probes.iter().try_for_each(|probe| self.changes.add(&self.redactor.stored_memory(probe.clone())).map(drop))
+        })?;
+        probes.iter().for_each(|probe| self.embedding.try_to_embed(&probe.id));
+
+        let has_vectors = self.embedder.check().is_ok() && self.embedding.has_comparable_vectors()?;
+        let found = self.recall.search_locally(&scope, if has_vectors { "看守灯塔的人擦灯" } else { "lighthouse" }, 1);
+        self.store.write(|| {
+            probes.iter().try_for_each(|probe| -> lookup::Result<()> {
+                Ok(self.changes.delete(&self.lookup.find(&scope, &probe.id)?)?)
+            })
+        })?;
+        Ok(found?.first().is_some_and(|best| best.memory.id == probes[0].id && best.score > 0.0))
+    }
+
+    /// Rebuilds the word index from the text, and queues every memory for `embed_pending`.
+    /// Returns how many that is.
+    pub fn reindex(&self) -> Result<usize> {
+        self.store.write(|| {
+            self.store.rebuild_indexes()?;
+            self.store.words().compact()?;
+            self.store.vectors().pending_count()
+        })
+    }
+
+    pub fn is_encrypted(&self) -> bool {
+        self.store.is_encrypted()
+    }
+
+    /// Returns how many memories the copy has.
+    pub fn backup(&self, path: &Path) -> Result<usize> {
+        self.store.backup(path)
+    }
+}

@@ -1,0 +1,186 @@
+//! What the MCP tools do. Unless the user has said otherwise, the model can only propose.
+
+mod error;
+
+use claude_mem_core::memory::{Confidence, Kind, Memory, Provenance, Scope, Status, StoredMemory};
+use claude_mem_core::settings::Settings;
+use claude_mem_core::team::documents;
+use claude_mem_store::{ScopeFilter, SearchFilter, Store};
+use jiff::civil::Date;
+use serde::Serialize;
+
+use crate::changes::{Actor, Change, Changes};
+use crate::clock::Clock;
+use crate::error::LogFailure;
+use crate::forget::Forget;
+use crate::lookup::{self, Lookup};
+use crate::notes::{Note, Notes, Remembered};
+use crate::recall::{BLOCK_GIT_TIMEOUT, Found, Outlet, Recall};
+pub use error::{Error, Result};
+
+const TURNS_AROUND: i64 = 2;
+
+/// A memory with the warnings that the block would give it.
+#[derive(Debug, Serialize)]
+pub struct ToolMemory {
+    pub id: String,
+    pub kind: Kind,
+    pub date: Date,
+    pub text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from_teammate: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unconfirmed: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub may_be_outdated: bool,
+    /// The ids of the notes that dispute it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub see_newer: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+pub struct McpTools<'a> {
+    pub(crate) store: &'a Store,
+    pub(crate) settings: &'a Settings,
+    pub(crate) clock: &'a dyn Clock,
+    pub(crate) lookup: Lookup<'a>,
+    pub(crate) changes: Changes<'a>,
+    pub(crate) recall: Recall<'a>,
+    pub(crate) forget: Forget<'a>,
+    pub(crate) notes: Notes<'a>,
+}
+
+impl McpTools<'_> {
+    pub fn search(&self, scope: &Scope, query: &str, limit: usize, filter: &SearchFilter) -> Result<Vec<ToolMemory>> {
+        let found = self.recall.search_within(scope, query, limit, filter, true)?;
+        // A team's document is not in the store, so `get` could not fetch the rest of it.
+        let shown = |Found { memory, excerpt, .. }| {
+            let text = if documents::key_of(&memory.id).is_some() { memory.content.clone() } else { excerpt };
+            (memory, text)
+        };
+        self.with_warnings(&self.store.scope_filter(scope)?, found.into_iter().map(shown).collect())
+    }
+
+    /// The memory first. Then, for an exchange, the turns around it in order, and for a summary, what it cites.
+    pub fn get(&self, scope: &Scope, id: &str) -> Result<Vec<ToolMemory>> {
+        let (visible, stored) = (self.store.scope_filter(scope)?, self.recallable(scope, id)?);
+        let mut keys = self.store.memories().neighbours(&stored, TURNS_AROUND)?;
+        for cited in stored.memory.cites.iter().take(2 * TURNS_AROUND as usize) {
+            keys.extend(self.store.memories().key_of(cited)?);
+        }
+        keys.sort_unstable();
+        keys.dedup();
+        let is_context = |other: &StoredMemory| {
+            other.key != stored.key
+                && !other.memory.kind.is_note()
+                && self.recall.may_tell(&other.memory, Outlet::Search)
+        };
+        let around: Vec<StoredMemory> = self.lookup.load(&visible, keys)?.into_iter().filter(is_context).collect();
+
+        self.store
+            .write(|| self.store.memories().mark_used(std::slice::from_ref(&stored.memory), self.clock.now()))
+            .or_log("mark a memory as used");
+        self.with_warnings(
+            &visible,
+            [stored].into_iter().chain(around).map(|stored| (stored.memory.clone(), stored.memory.content)).collect(),
+        )
+    }
+
+    pub fn remember(&self, scope: &Scope, mut note: Note) -> Result<Remembered> {
+        if self.store.pauses().is_paused(&scope.project)? {
+            return Err(Error::Paused);
+        } else if note.kind.is_some_and(|kind| !kind.is_note()) {
+            return Err(Error::NotANoteKind);
+        }
+        let old = note.replaces.as_ref().map(|id| self.changeable(scope, id)).transpose()?;
+        if let Some(old) = &old {
+            // Accepting a new wording must not quietly drop a guard.
+            (note.guard_paths, note.guard_commands) = (old.guard_paths.clone(), old.guard_commands.clone());
+            (note.kind, note.is_global) = (note.kind.or(Some(old.kind)), old.project.is_none());
+            note.topic = note.topic.or(old.topic.clone());
+        }
+        let own_draft = old.filter(|old| old.status == Status::Proposed && Provenance::of(old).is_model());
+        let status = if self.settings.notes.auto_accept { Status::Active } else { Status::Proposed };
+        let memory = self.notes.draft(scope, &note, Provenance::MCP_TOOL, status)?;
+        let kept = self.notes.keep_unless_rejected(scope, &note, memory)?;
+        let mut kept = kept.ok_or(Error::Rejected)?;
+        if let Some(draft) = own_draft.filter(|draft| status == Status::Proposed && draft.id != kept.memory.id) {
+            kept = self.store.write(|| self.reword_proposal(scope, &draft, kept))?;
+        }
+        Ok(kept)
+    }
+
+    /// An empty text or list of tags keeps the old one.
+    pub fn update(&self, scope: &Scope, id: &str, mut note: Note) -> Result<Remembered> {
+        let old = self.changeable(scope, id)?;
+        note.text = if note.text.trim().is_empty() { old.content } else { note.text };
+        note.tags = if note.tags.is_empty() { old.tags } else { note.tags };
+        self.remember(scope, Note { replaces: Some(old.id), ..note })
+    }
+
+    /// They leave recall at once, and are erased only on the user's word.
+    pub fn forget(&self, scope: &Scope, ids: &[String]) -> Result<Vec<Memory>> {
+        let named = ids.iter().map(|id| self.recallable(scope, id)).collect::<Result<Vec<_>>>()?;
+        let keys = named.iter().map(|stored| stored.key).collect();
+        Ok(self
+            .forget
+            .soft_delete(scope, Actor::Model, |visible| {
+                Ok(self.forget.with_copies(visible, &self.lookup.load(visible, keys)?)?)
+            })?
+            .0)
+    }
+
+    /// The model's own proposal needs no review to be reworded. What it would have replaced, the new one would.
+    fn reword_proposal(&self, scope: &Scope, draft: &Memory, mut kept: Remembered) -> Result<Remembered> {
+        let visible = self.store.scope_filter(scope)?;
+        let change = |id: &str, change| -> Result<_> {
+            Ok(self.changes.apply(&visible, self.lookup.find(scope, id)?.key, Actor::Model, change)?)
+        };
+        let id = kept.memory.id.clone();
+        kept.replaced.push(change(&draft.id, Change::Archive { successor: Some(&id) })?);
+        kept.clashes.retain(|old| old.id != draft.id);
+        if kept.memory.status == Status::Proposed {
+            kept.memory = change(&id, Change::SetReplaces(draft.replaces.clone()))?;
+        }
+        let target = draft.replaces.as_ref().map(|id| self.store.memories().find(&visible, id)).transpose()?.flatten();
+        self.changes.dispute(&visible, Actor::Model, target.filter(|old| old.memory.id != id).as_slice(), &id)?;
+        Ok(kept)
+    }
+
+    fn changeable(&self, scope: &Scope, id: &str) -> Result<Memory> {
+        let memory = self.recallable(scope, id)?.memory;
+        let is_note = memory.kind.is_note();
+        is_note.then_some(memory).ok_or_else(|| Error::NotANote(id.to_owned()))
+    }
+
+    /// To the model, what is archived, withheld or in another project does not exist. Its own proposals do.
+    fn recallable(&self, scope: &Scope, id: &str) -> Result<StoredMemory> {
+        lookup::refuse_document(id)?;
+        let is_own =
+            |memory: &Memory| memory.status == Status::Proposed && Provenance::of(memory) == Provenance::MCP_TOOL;
+        let found = self.store.memories().find(&self.store.scope_filter(scope)?, id.trim())?;
+        found
+            .filter(|stored| self.recall.may_tell(&stored.memory, Outlet::Search) || is_own(&stored.memory))
+            .ok_or_else(|| Error::NoSuchMemory(id.to_owned()))
+    }
+
+    fn with_warnings(&self, visible: &ScopeFilter, memories: Vec<(Memory, String)>) -> Result<Vec<ToolMemory>> {
+        let (staleness_of, zone) = (self.recall.staleness_check(visible, BLOCK_GIT_TIMEOUT), self.clock.zone());
+        let told = |(memory, text): (Memory, String)| {
+            let staleness = staleness_of(&memory)?;
+            Ok(ToolMemory {
+                kind: memory.kind,
+                date: zone.to_datetime(memory.created_at).date(),
+                from_teammate: memory.teammate().map(str::to_owned),
+                unconfirmed: memory.status == Status::Proposed
+                    || memory.confidence == Confidence::Low
+                    || !memory.is_injectable(),
+                may_be_outdated: staleness.exists(),
+                see_newer: staleness.newer.into_iter().map(|newer| newer.memory.id).collect(),
+                id: memory.id,
+                text,
+            })
+        };
+        memories.into_iter().map(told).collect()
+    }
+}

@@ -1,0 +1,78 @@
+//! Turns what a caller gives into a memory, and checks it.
+
+use claude_mem_core::capture::classify::{importance_of_kind, kind_of_note};
+use claude_mem_core::capture::redact::Redacted;
+use claude_mem_core::id;
+use claude_mem_core::memory::{
+    Confidence, Kind, MAX_NOTE_CHARACTERS, Memory, Provenance, Scope, Status, normalise_guards, normalise_tags,
+    normalise_topic,
+};
+
+use super::{Error, Notes, Result};
+
+const MAX_GUARDS: usize = 100;
+
+#[derive(Debug, Clone, Default)]
+pub struct Note {
+    pub text: String,
+    /// Inferred from the text if it is not given.
+    pub kind: Option<Kind>,
+    pub tags: Vec<String>,
+    pub topic: Option<String>,
+    pub replaces: Option<String>,
+    pub is_unsure: bool,
+    pub is_global: bool,
+    pub branch: Option<String>,
+    pub guard_paths: Vec<String>,
+    pub guard_commands: Vec<String>,
+    /// The one in which it was said.
+    pub conversation: Option<String>,
+}
+
+impl Note {
+    pub(super) fn has_guards(&self) -> bool {
+        !(self.guard_paths.is_empty() && self.guard_commands.is_empty())
+    }
+}
+
+impl Notes<'_> {
+    pub(crate) fn draft(&self, scope: &Scope, note: &Note, source: Provenance, status: Status) -> Result<Memory> {
+        let (now, text) = (self.clock.now(), checked(&note.text)?);
+        let kind = note.kind.unwrap_or_else(|| if note.has_guards() { Kind::Constraint } else { kind_of_note(&text) });
+        let id = id::derive(&[&now.to_string(), &fastrand::u64(..).to_string()]);
+        let mut memory = scope.memory(id, kind, text, source, now);
+        memory.project.take_if(|_| note.is_global);
+        memory.status = status;
+        memory.importance = importance_of_kind(kind);
+        memory.confidence = if note.is_unsure { Confidence::Low } else { Confidence::High };
+        memory.tags = normalise_tags(&note.tags);
+        memory.topic = note.topic.as_deref().and_then(normalise_topic);
+        memory.branch = note.branch.clone().filter(|_| kind == Kind::Progress && !note.is_global);
+        memory.replaces = note.replaces.clone().filter(|_| status == Status::Proposed);
+        memory.conversation.clone_from(&note.conversation);
+        (memory.guard_paths, memory.guard_commands) =
+            (normalise_guards(&note.guard_paths), normalise_guards(&note.guard_commands));
+        check_guards(&memory)?;
+        Ok(memory)
+    }
+
+    pub(crate) fn redacted(&self, memory: Memory) -> Result<Redacted<Memory>> {
+        self.redactor.memory(memory).ok_or(Error::HoldsSecret)
+    }
+}
+
+pub(super) fn checked(text: &str) -> Result<String> {
+    match text.trim() {
+        "" => Err(Error::EmptyText),
+        text if text.chars().nth(MAX_NOTE_CHARACTERS).is_some() => Err(Error::TooLong(MAX_NOTE_CHARACTERS)),
+        text => Ok(text.to_owned()),
+    }
+}
+
+pub(super) fn check_guards(memory: &Memory) -> Result<()> {
+    match memory.guard_paths.len() + memory.guard_commands.len() {
+        1.. if memory.kind != Kind::Constraint => Err(Error::GuardWithoutConstraint),
+        ..=MAX_GUARDS => Ok(()),
+        _ => Err(Error::TooManyGuards(MAX_GUARDS)),
+    }
+}

@@ -1,0 +1,77 @@
+//! Changing, archiving and restoring what is stored.
+
+use claude_mem_core::capture::redact::Redacted;
+use claude_mem_core::memory::{Memory, Scope, Status};
+use claude_mem_core::notes::relation::Relation;
+use claude_mem_store as store;
+
+use super::draft::{check_guards, checked};
+use super::{Error, Notes, Result};
+use crate::changes::{Actor, Change, Edit};
+
+impl Notes<'_> {
+    /// The old text is erased, since people edit to take something out.
+    pub fn edit(&self, scope: &Scope, id: &str, mut edit: Edit) -> Result<Memory> {
+        if edit.importance.is_some_and(|importance| !(0.0..=1.0).contains(&importance)) {
+            return Err(Error::BadImportance);
+        }
+        let redacted = |text: String| self.redactor.message(&checked(&text)?).ok_or(Error::HoldsSecret);
+        edit.content = edit.content.map(redacted).transpose()?.map(Redacted::into_inner);
+        let has_new_text = edit.content.is_some();
+        let memory = self.store.write(|| {
+            let memory = self.change(scope, id, Change::Edit(edit))?;
+            check_guards(&memory).map(|()| memory)
+        })?;
+        self.embedding.try_to_embed(id);
+        if !has_new_text {
+            return Ok(memory);
+        }
+        self.compare_again(scope, &memory)?;
+        self.forget.erase(Actor::User, || -> Result<_> {
+            let edited = vec![self.lookup.find(scope, id)?];
+            let derived = self.forget.with_derived(&self.store.scope_filter(scope)?, edited)?.split_off(1);
+            self.forget.condense_again(&derived)?;
+            Ok(derived)
+        })?;
+        self.store.write(|| self.store.words().compact())?;
+        self.store.truncate_wal()?;
+        Ok(self.lookup.get(scope, id)?)
+    }
+
+    pub fn archive(&self, scope: &Scope, id: &str) -> Result<Memory> {
+        self.store.write(|| self.change(scope, id, Change::Archive { successor: None }))
+    }
+
+    pub fn restore(&self, scope: &Scope, id: &str, status: Status) -> Result<Memory> {
+        let memory = self.store.write(|| self.change(scope, id, Change::Restore(status)))?;
+        self.embedding.try_to_embed(id);
+        Ok(memory)
+    }
+
+    /// It is shown as possibly outdated until the user confirms or edits it.
+    pub fn mark_outdated(&self, scope: &Scope, id: &str, is_outdated: bool) -> Result<Memory> {
+        self.store.write(|| self.change(scope, id, Change::MarkOutdated(is_outdated)))
+    }
+
+    /// A change that the user makes, within a write.
+    pub(super) fn change(&self, scope: &Scope, id: &str, change: Change) -> Result<Memory> {
+        let key = self.lookup.find(scope, id)?.key;
+        Ok(self.changes.apply(&self.store.scope_filter(scope)?, key, Actor::User, change)?)
+    }
+
+    /// A new text may settle old clashes, and start others.
+    fn compare_again(&self, scope: &Scope, memory: &Memory) -> store::Result<()> {
+        if !memory.kind.is_note() || memory.status == Status::Archived {
+            return Ok(());
+        }
+        let related = self.related_to(scope, &self.embedding.with_vector(memory)?)?;
+        let clashing = related.into_iter().filter(|(_, relation)| *relation == Relation::Clash).map(|(key, _)| key);
+        self.store.write(|| {
+            let visible = self.store.scope_filter(scope)?;
+            self.changes.end_disputes(&visible, Actor::User, |id| *id == memory.id)?;
+            self.changes
+                .dispute(&visible, Actor::User, &self.lookup.load(&visible, clashing.collect())?, &memory.id)
+                .map(drop)
+        })
+    }
+}

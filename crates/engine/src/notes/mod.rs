@@ -1,0 +1,39 @@
+//! What the user does with notes: remember, edit, archive, review, checkup and tags.
+
+mod checkup;
+mod draft;
+mod edit;
+mod error;
+mod related;
+mod remember;
+mod review;
+mod tags;
+
+use claude_mem_core::capture::redact::Redactor;
+use claude_mem_core::settings::Settings;
+use claude_mem_store::Store;
+
+use crate::changes::Changes;
+use crate::clock::Clock;
+use crate::embedding::Embedding;
+use crate::forget::Forget;
+use crate::lookup::Lookup;
+use crate::recall::Recall;
+pub use draft::Note;
+pub use error::{Error, Result};
+pub use remember::{Outcome, Remembered};
+pub use review::Finding;
+pub use tags::Tag;
+
+#[derive(Clone, Copy)]
+pub struct Notes<'a> {
+    pub(crate) store: &'a Store,
+    pub(crate) settings: &'a Settings,
+    pub(crate) redactor: &'a Redactor,
+    pub(crate) clock: &'a dyn Clock,
+    pub(crate) lookup: Lookup<'a>,
+    pub(crate) changes: Changes<'a>,
+    pub(crate) embedding: Embedding<'a>,
+    pub(crate) recall: Recall<'a>,
+    pub(crate) forget: Forget<'a>,
+}

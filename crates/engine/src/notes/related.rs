@@ -1,0 +1,119 @@
+//! Finds the notes that a note restates, contradicts or follows.
+
+use claude_mem_agents::markup;
+use claude_mem_core::memory::{Key, Kind, Memory, Scope, Status, StoredMemory, has_same_reach, normalise_topic};
+use claude_mem_core::notes::relation::{self, Relation};
+use claude_mem_core::recall::pool::Corpus;
+use claude_mem_core::recall::query::{Query, essence};
+use claude_mem_core::recall::rank::Ranker;
+use claude_mem_core::text::words::{essential_terms, single_terms, wording};
+use claude_mem_core::vector::{Vector, dot};
+use claude_mem_store::{self as store, ScopeFilter};
+
+use super::Notes;
+
+/// From each of vectors and words. Every further comparison is mostly a chance for a false alarm.
+const COMPARED: usize = 4;
+/// Of the best matches by words, most are exchanges.
+const BY_WORDS: usize = 40;
+const MAX_REJECTED_COMPARED: usize = 3;
+const LIVE: [Status; 2] = [Status::Active, Status::Proposed];
+
+impl Notes<'_> {
+    /// The nearest first.
+    pub(super) fn related_to(&self, scope: &Scope, note: &StoredMemory) -> store::Result<Vec<(Key, Relation)>> {
+        self.store.read(|| {
+            let visible = self.store.scope_filter(scope)?;
+            let vectors = if note.vectors.is_empty() { Vec::new() } else { self.store.vectors().of_notes(&visible)? };
+            let others = self.notes_near(&visible, &vectors, note)?;
+            Ok(others.iter().filter_map(|other| Some((other.key, relation::between(other, note)?))).collect())
+        })
+    }
+
+    /// `vectors` are those of all notes in scope.
+    pub(super) fn notes_near(
+        &self,
+        visible: &ScopeFilter,
+        vectors: &[(Key, Vector)],
+        note: &StoredMemory,
+    ) -> store::Result<Vec<StoredMemory>> {
+        if !note.memory.kind.is_note() {
+            return Ok(Vec::new());
+        }
+        let cosines =
+            note.vectors.iter().take(1).flat_map(|own| vectors.iter().map(|(key, other)| (dot(own, other), *key)));
+        let mut cosines: Vec<(f32, Key)> = cosines.collect();
+        cosines.sort_unstable_by(|left, right| right.0.total_cmp(&left.0));
+        let by_vector = cosines.iter().take(COMPARED + 1).map(|(_, key)| *key).collect();
+
+        let query = Query::new(
+            essence(&note.memory.content, markup()),
+            &self.settings.recall.synonyms,
+            &self.clock.local_now(),
+        );
+        let corpus =
+            Corpus { size: visible.size(), hits: self.store.words().hits(visible, &query.terms)?, ..Corpus::default() };
+        let by_words = Ranker::new(&query, &corpus, None).best_by_words(BY_WORDS);
+
+        let mut near: Vec<StoredMemory> = Vec::new();
+        for keys in [by_vector, by_words] {
+            let is_other_note = |other: &StoredMemory| other.memory.kind.is_note() && other.memory.id != note.memory.id;
+            for other in self.lookup.load(visible, keys)?.into_iter().filter(is_other_note).take(COMPARED) {
+                if !near.iter().any(|known| known.key == other.key) {
+                    near.push(StoredMemory { vectors: self.store.vectors().of(other.key)?, ..other });
+                }
+            }
+        }
+        Ok(near)
+    }
+
+    pub(crate) fn same_statement(&self, visible: &ScopeFilter, note: &Memory) -> store::Result<Option<StoredMemory>> {
+        let (terms, said) = (essential_terms(&note.content), wording(&note.content));
+        let similar = match terms.is_empty() {
+            true => self.store.notes().list(visible, &LIVE)?,
+            false => self.lookup.load(visible, self.store.words().holding_all(visible, &terms)?)?,
+        };
+        let is_same =
+            |other: &Memory| other.kind.is_note() && has_same_reach(other, note) && wording(&other.content) == said;
+        Ok(similar.into_iter().find(|other| is_same(&other.memory)))
+    }
+
+    pub(crate) fn notes_of_same_topic(&self, visible: &ScopeFilter, note: &Memory) -> store::Result<Vec<StoredMemory>> {
+        let mut notes = if note.topic.is_some() { self.store.notes().list(visible, &LIVE)? } else { Vec::new() };
+        notes.retain(|other| has_same_topic(&other.memory, note));
+        Ok(notes)
+    }
+
+    /// A note that was replaced may well come back: teams change their minds twice.
+    pub(super) fn was_rejected(&self, scope: &Scope, note: &StoredMemory) -> store::Result<bool> {
+        let mut rejected = self.store.notes().list(&self.store.scope_filter(scope)?, &[Status::Archived])?;
+        rejected.retain(|old| old.memory.replaced_by.is_none());
+        let (words, said) = (single_terms(&note.memory.content), wording(&note.memory.content));
+        if rejected.iter().any(|old| wording(&old.memory.content) == said) {
+            return Ok(true);
+        }
+        // Archived notes have no vectors, so only the likeliest get one.
+        let shared =
+            |old: &StoredMemory| single_terms(&old.memory.content).iter().filter(|word| words.contains(word)).count();
+        rejected.sort_by_cached_key(|old| std::cmp::Reverse(shared(old)));
+        for old in rejected.iter().take(MAX_REJECTED_COMPARED).filter(|old| shared(old) > 0) {
+            if matches!(
+                relation::between(&self.embedding.with_vector(&old.memory)?, note),
+                Some(Relation::Same | Relation::Alike)
+            ) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+/// Where work stands on a topic and what was decided about it do not replace each other.
+pub(super) fn has_same_topic(other: &Memory, note: &Memory) -> bool {
+    let is_progress = |memory: &Memory| memory.kind == Kind::Progress;
+    note.topic.is_some()
+        && other.topic.as_deref().and_then(normalise_topic) == note.topic
+        && has_same_reach(other, note)
+        && is_progress(other) == is_progress(note)
+        && (!is_progress(note) || other.branch == note.branch)
+}

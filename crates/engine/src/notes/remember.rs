@@ -1,0 +1,152 @@
+//! Storing a note, and what that does to the notes that exist.
+
+use std::collections::BTreeSet;
+
+use claude_mem_core::capture::classify::kind_of_note;
+use claude_mem_core::capture::redact::Redacted;
+use claude_mem_core::memory::{Key, Memory, Provenance, Scope, Status, StoredMemory, kind_in_place_of};
+use claude_mem_core::notes::relation::Relation;
+use claude_mem_core::text::measure::is_chinese;
+use claude_mem_core::text::words::wording;
+use claude_mem_store::{self as store, ScopeFilter};
+use serde::Serialize;
+
+use super::draft::Note;
+use super::{Notes, Result};
+use crate::changes::{Actor, Change};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Added,
+    Reinforced,
+    Replaced,
+}
+
+#[derive(Debug, Clone)]
+pub struct Remembered {
+    pub memory: Memory,
+    pub outcome: Outcome,
+    /// The notes that were archived in its favour.
+    pub replaced: Vec<Memory>,
+    /// The notes that it seems to contradict.
+    pub clashes: Vec<Memory>,
+}
+
+/// What a new note does to those that exist.
+struct Effect {
+    restated: Option<StoredMemory>,
+    outdated: Vec<StoredMemory>,
+    clashing: Vec<StoredMemory>,
+}
+
+impl Notes<'_> {
+    pub fn remember(&self, scope: &Scope, mut note: Note) -> Result<Remembered> {
+        if let (None, Some(old), false) = (note.kind, &note.replaces, note.has_guards()) {
+            note.kind = Some(kind_in_place_of(kind_of_note(&note.text), self.lookup.get(scope, old)?.kind));
+        }
+        let source = if note.conversation.is_some() { Provenance::SAID_IN_CHAT } else { Provenance::REMEMBERED };
+        let memory = self.redacted(self.draft(scope, &note, source, Status::Active)?)?;
+        self.keep(scope, &note, &self.embedding.with_vector(&memory)?, &memory)
+    }
+
+    /// For a note that the user did not ask for. `None` if they have rejected or archived it before.
+    pub(crate) fn keep_unless_rejected(
+        &self,
+        scope: &Scope,
+        note: &Note,
+        memory: Memory,
+    ) -> Result<Option<Remembered>> {
+        let memory = self.redacted(memory)?;
+        let embedded = self.embedding.with_vector(&memory)?;
+        if self.was_rejected(scope, &embedded)? {
+            Ok(None)
+        } else {
+            self.keep(scope, note, &embedded, &memory).map(Some)
+        }
+    }
+
+    /// `embedded` is `memory` with its vector.
+    fn keep(
+        &self,
+        scope: &Scope,
+        note: &Note,
+        embedded: &StoredMemory,
+        memory: &Redacted<Memory>,
+    ) -> Result<Remembered> {
+        // Comparing takes time, so it comes before the lock.
+        let (related, actor) = (self.related_to(scope, embedded)?, Actor::of(memory));
+        let remembered = self.store.write(|| -> Result<_> {
+            let visible = self.store.scope_filter(scope)?;
+            let Effect { restated, outdated, mut clashing } =
+                self.effect_of(scope, &visible, note, memory, &related)?;
+            let (memory, outcome) = match restated {
+                Some(earlier) => {
+                    let restate = Change::Restate { again: memory, kind: note.kind };
+                    (self.changes.apply(&visible, earlier.key, actor, restate)?, Outcome::Reinforced)
+                }
+                None => {
+                    self.changes.add(memory)?.ok_or(store::Error::Busy)?;
+                    (self.lookup.find(scope, &memory.id)?.memory, Outcome::Added)
+                }
+            };
+            let outdated: BTreeSet<Key> =
+                outdated.iter().filter(|old| old.memory.id != memory.id).map(|old| old.key).collect();
+            clashing.retain(|old| !outdated.contains(&old.key) && old.memory.id != memory.id);
+            let archive =
+                |key: &Key| self.changes.apply(&visible, *key, actor, Change::Archive { successor: Some(&memory.id) });
+            let replaced: Vec<Memory> = outdated.iter().map(archive).collect::<store::Result<_>>()?;
+            let outcome = if replaced.is_empty() { outcome } else { Outcome::Replaced };
+            Ok(Remembered {
+                clashes: self.changes.dispute(&visible, actor, &clashing, &memory.id)?,
+                outcome,
+                memory,
+                replaced,
+            })
+        })?;
+        self.embedding.try_to_embed(&remembered.memory.id);
+        Ok(remembered)
+    }
+
+    fn effect_of(
+        &self,
+        scope: &Scope,
+        visible: &ScopeFilter,
+        note: &Note,
+        memory: &Memory,
+        related: &[(Key, Relation)],
+    ) -> Result<Effect> {
+        let those = |wanted| {
+            self.lookup
+                .load(visible, related.iter().filter(|(_, found)| *found == wanted).map(|(key, _)| *key).collect())
+        };
+        let (mut outdated, mut clashing, alike) =
+            (those(Relation::LaterProgress)?, those(Relation::Clash)?, those(Relation::Alike)?);
+        let mut restated = [Vec::from_iter(self.same_statement(visible, memory)?), those(Relation::Same)?].concat();
+        let named = note.replaces.as_ref().map(|id| self.lookup.find(scope, id)).transpose()?;
+        let is_named = |old: &StoredMemory| note.replaces.as_ref() == Some(&old.memory.id);
+        // A note from a summary of last month must not cast staleness on last week's.
+        [&mut outdated, &mut clashing]
+            .into_iter()
+            .for_each(|notes| notes.retain(|old| old.memory.created_at <= memory.created_at));
+
+        if memory.status == Status::Proposed {
+            // Across languages no word can be compared, and the vectors alone miss a changed detail.
+            restated.extend(
+                alike
+                    .into_iter()
+                    .filter(|old| named.is_none() && is_chinese(&old.memory.content) == is_chinese(&memory.content)),
+            );
+            restated.retain(|old| !is_named(old));
+            clashing.extend(outdated.extract_if(.., |old| old.memory.status == Status::Active));
+            clashing.retain(|old| restated.is_empty() && !is_named(old));
+            clashing.splice(..0, named);
+        } else {
+            outdated.extend(alike.into_iter().filter(|old| old.memory.status == Status::Proposed));
+            outdated.extend(self.notes_of_same_topic(visible, memory)?.into_iter().chain(named));
+            restated.retain(|old| !is_named(old) || wording(&old.memory.content) == wording(&memory.content));
+            clashing.retain(|_| restated.is_empty());
+        }
+        Ok(Effect { restated: restated.into_iter().next(), outdated, clashing })
+    }
+}

@@ -1,0 +1,206 @@
+//! What waits for the user's word, and their answers.
+
+use std::time::Instant;
+
+use claude_mem_core::id;
+use claude_mem_core::memory::{Kind, Memory, Scope, Status, StoredMemory};
+use claude_mem_core::notes::guard;
+use claude_mem_store::{self as store, Dismissal, ScopeFilter};
+use serde::Serialize;
+
+use super::related::has_same_topic;
+use super::{Error, Notes, Result};
+use crate::changes::{Actor, Change};
+use crate::recall::BLOCK_GIT_TIMEOUT;
+
+/// The first four come from `review`, and the clash and the rest from `checkup`.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "snake_case", tag = "finding")]
+pub enum Finding {
+    Proposal {
+        memory: Memory,
+        conversations: usize,
+        would_replace: Vec<Memory>,
+        suggested_guards: Vec<String>,
+    },
+    #[serde(rename = "withdrawn")]
+    SoftDeleted {
+        memories: Vec<Memory>,
+    },
+    Unguarded {
+        memory: Memory,
+        suggested_guards: Vec<String>,
+    },
+    Clash {
+        older: Box<Memory>,
+        newer: Box<Memory>,
+    },
+    Duplicate {
+        older: Box<Memory>,
+        newer: Box<Memory>,
+    },
+    Finished {
+        memory: Memory,
+    },
+    Stale {
+        memory: Memory,
+    },
+    MissingFile {
+        memory: Memory,
+        path: String,
+    },
+    RareTag {
+        tag: String,
+        uses: usize,
+        nearest: Option<String>,
+    },
+    BriefOverBudget {
+        left_out: Vec<Memory>,
+        tokens: usize,
+    },
+}
+
+impl Notes<'_> {
+    pub fn review_queue(&self, scope: &Scope) -> store::Result<Vec<Finding>> {
+        self.store.read(|| {
+            let visible = self.store.scope_filter(scope)?;
+            let mut proposals = Vec::new();
+            for note in self.store.notes().list(&visible, &[Status::Proposed])? {
+                proposals.push((self.store.notes().conversations_of(note.key)?.len(), note.memory));
+            }
+            proposals.sort_by_key(|(conversations, _)| std::cmp::Reverse((*conversations).max(1)));
+            let active = self.store.notes().list(&visible, &[Status::Active])?;
+            let (mut queue, mut clashes) = (Vec::new(), self.open_clashes(&visible)?);
+            for (conversations, memory) in proposals {
+                let would_replace: Vec<Memory> =
+                    self.outdated_by(&visible, &memory, &active)?.into_iter().map(|old| old.memory).collect();
+                // The answer to the proposal settles these.
+                clashes.retain(|clash| match clash {
+                    Finding::Clash { older, newer } => newer.id != memory.id || !would_replace.contains(older),
+                    _ => true,
+                });
+                let suggested_guards = guard::suggested(&memory);
+                queue.push(Finding::Proposal { memory, conversations, would_replace, suggested_guards });
+            }
+            queue.extend(clashes);
+            queue.extend(
+                self.forget
+                    .awaiting_confirmation(&visible)?
+                    .into_iter()
+                    .map(|memories| Finding::SoftDeleted { memories }),
+            );
+            for note in active.into_iter().filter(|note| note.memory.teammate().is_none()) {
+                let suggested_guards = guard::suggested(&note.memory);
+                if !suggested_guards.is_empty() && !self.store.notes().is_dismissed(note.key, Dismissal::Guard)? {
+                    queue.push(Finding::Unguarded { memory: note.memory, suggested_guards });
+                }
+            }
+            Ok(queue)
+        })
+    }
+
+    /// How many things wait, if any do and the user has not been told within a day. A mere suggestion does not count.
+    pub(crate) fn announce_waiting(&self, scope: &Scope) -> store::Result<Option<usize>> {
+        let owner = [Some(&scope.project), scope.user.as_ref(), scope.role.as_ref()]
+            .map(|name| name.map_or("", String::as_str));
+        let job = format!("announce {}", id::derive(&owner));
+        if !self.store.jobs().is_due(&job, self.clock.now())? {
+            return Ok(None);
+        }
+        let waiting =
+            self.review_queue(scope)?.iter().filter(|finding| !matches!(finding, Finding::Unguarded { .. })).count();
+        Ok((waiting > 0 && self.store.jobs().claim(&job, self.clock.now())?).then_some(waiting))
+    }
+
+    /// Makes a proposal active, or confirms a note that is.
+    pub fn accept(&self, scope: &Scope, id: &str) -> Result<Memory> {
+        self.store.write(|| {
+            let visible = self.store.scope_filter(scope)?;
+            let note = self.lookup.get(scope, id)?;
+            let related = [self.store.notes().disputed(&visible)?, self.notes_of_same_topic(&visible, &note)?].concat();
+            let outdated = self.outdated_by(&visible, &note, &related)?;
+            let memory = self.confirm(scope, &visible, id)?;
+            for old in outdated {
+                self.changes.apply(&visible, old.key, Actor::User, Change::Archive { successor: Some(&memory.id) })?;
+            }
+            Ok(memory)
+        })
+    }
+
+    /// What accepting `note` archives: the note that it names, and those of `others` that it outdates.
+    fn outdated_by(
+        &self,
+        visible: &ScopeFilter,
+        note: &Memory,
+        others: &[StoredMemory],
+    ) -> store::Result<Vec<StoredMemory>> {
+        let is_outdated = |old: &Memory| {
+            let is_overtaken = old.kind == Kind::Progress && old.disputed_by.contains(&note.id);
+            old.id != note.id && old.status == Status::Active && (is_overtaken || has_same_topic(old, note))
+        };
+        let mut outdated: Vec<StoredMemory> = others.iter().filter(|old| is_outdated(&old.memory)).cloned().collect();
+        outdated
+            .extend(note.replaces.as_ref().map(|old| self.store.memories().find(visible, old)).transpose()?.flatten());
+        outdated.sort_by_key(|old| old.key);
+        outdated.dedup_by_key(|old| old.key);
+        Ok(outdated)
+    }
+
+    /// Settles a clash, or a duplicate, for one side. Returns the winner, then the loser.
+    pub fn keep_over(&self, scope: &Scope, winner: &str, loser: &str) -> Result<[Memory; 2]> {
+        if winner == loser {
+            return Err(Error::SameNote);
+        }
+        self.store.write(|| {
+            let (visible, loser) = (self.store.scope_filter(scope)?, self.lookup.find(scope, loser)?);
+            // A proposal that loses was never in force: it is rejected, not replaced.
+            let successor = (loser.memory.status == Status::Active).then_some(winner);
+            let loser = self.changes.apply(&visible, loser.key, Actor::User, Change::Archive { successor })?;
+            self.change(scope, winner, Change::InheritKind(loser.kind))?;
+            Ok([self.confirm(scope, &visible, winner)?, loser])
+        })
+    }
+
+    pub fn keep_both(&self, scope: &Scope, ids: [&str; 2]) -> Result<[Memory; 2]> {
+        self.store.write(|| {
+            let visible = self.store.scope_filter(scope)?;
+            let keep = |own: &str, other: &str| {
+                let StoredMemory { key, mut memory, .. } = self.lookup.find(scope, own)?;
+                self.store.notes().dismiss(key, Dismissal::Pair(other))?;
+                memory.disputed_by.retain(|newer| newer != other);
+                self.changes.apply(&visible, key, Actor::User, Change::SetDisputes(memory.disputed_by))?;
+                self.confirm(scope, &visible, own)
+            };
+            Ok([keep(ids[0], ids[1])?, keep(ids[1], ids[0])?])
+        })
+    }
+
+    pub fn decline_guard(&self, scope: &Scope, id: &str) -> Result<Memory> {
+        self.store.write(|| {
+            let note = self.lookup.find(scope, id)?;
+            self.store.notes().dismiss(note.key, Dismissal::Guard)?;
+            Ok(note.memory)
+        })
+    }
+
+    pub(crate) fn open_clashes(&self, visible: &ScopeFilter) -> store::Result<Vec<Finding>> {
+        let mut clashes = Vec::new();
+        for older in self.store.notes().disputed(visible)? {
+            for newer in self.lookup.disputers(visible, &older.memory)? {
+                clashes.push(Finding::Clash { older: older.memory.clone().into(), newer: newer.memory.into() });
+            }
+        }
+        Ok(clashes)
+    }
+
+    fn confirm(&self, scope: &Scope, visible: &ScopeFilter, id: &str) -> Result<Memory> {
+        let note = self.lookup.find(scope, id)?;
+        if note.memory.status == Status::Archived {
+            return Err(Error::Archived(id.to_owned()));
+        }
+        if self.recall.missing_file(&note.memory, Instant::now() + BLOCK_GIT_TIMEOUT)?.is_some() {
+            self.store.notes().dismiss(note.key, Dismissal::MissingFile)?;
+        }
+        Ok(self.changes.apply(visible, note.key, Actor::User, Change::Confirm)?)
+    }
+}

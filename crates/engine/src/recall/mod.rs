@@ -1,0 +1,140 @@
+//! The read path: candidates from words and vectors, then rank, gate and pack.
+
+mod brief;
+mod explain;
+mod file_notes;
+mod filter;
+mod retrieve;
+mod search;
+mod staleness;
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use claude_mem_agents::markup;
+use claude_mem_core::capture::small_talk::is_small_talk;
+use claude_mem_core::memory::{Key, Memory, Scope};
+use claude_mem_core::recall::block::{Block, Draft, Layout};
+use claude_mem_core::recall::duplicate;
+use claude_mem_core::recall::fitted::Fitted;
+use claude_mem_core::recall::gate::{Gate, Judgement};
+use claude_mem_core::recall::pack::{Packer, Verdict};
+use claude_mem_core::recall::pool::Pool;
+use claude_mem_core::recall::query::{Query, essence};
+use claude_mem_core::recall::rank::{self, Ranked, Ranker};
+use claude_mem_core::settings::{Budget, Settings};
+use claude_mem_store::{Result, Store};
+use jiff::ZonedDateTime;
+
+use crate::clock::Clock;
+use crate::embedding::{Embedder, Embedding};
+use crate::error::LogFailure;
+use crate::lookup::Lookup;
+use crate::sessions::Sessions;
+use crate::team_documents::TeamDocuments;
+pub use explain::{Explained, Explanation, Standing};
+pub use filter::{Outlet, may_tell};
+pub use search::Found;
+pub(crate) use staleness::BLOCK_GIT_TIMEOUT;
+
+/// One recall, with the reasons for its result. `ranked`, `judgements` and `verdicts` run parallel.
+pub(crate) struct Trace<'a> {
+    pub query: &'a Query,
+    pub pool: &'a Pool,
+    pub ranked: &'a [Ranked<'a>],
+    pub judgements: Vec<Judgement>,
+    pub verdicts: Vec<Verdict>,
+    pub block: Block,
+}
+
+#[derive(Clone, Copy)]
+pub struct Recall<'a> {
+    pub(crate) store: &'a Store,
+    pub(crate) settings: &'a Settings,
+    pub(crate) clock: &'a dyn Clock,
+    pub(crate) embedder: &'a Embedder,
+    pub(crate) repository: Option<&'a Path>,
+    pub(crate) has_tools: bool,
+    pub(crate) lookup: Lookup<'a>,
+    pub(crate) embedding: Embedding<'a>,
+    pub(crate) sessions: Sessions<'a>,
+    pub(crate) team_documents: TeamDocuments<'a>,
+}
+
+impl Recall<'_> {
+    /// What `prompt` would be given at the start of a conversation.
+    pub fn for_prompt(&self, scope: &Scope, prompt: &str) -> Result<Block> {
+        let block = self.trace(scope, prompt, None, |trace| trace.block)?;
+        let may_be_tidied = |memory: &Memory| memory.importance < self.settings.tidy.below_importance.0;
+        if block.memories.iter().any(may_be_tidied) {
+            self.store
+                .write(|| self.store.memories().mark_used(&block.memories, self.clock.now()))
+                .or_log("mark memories as used");
+        }
+        Ok(block)
+    }
+
+    pub(crate) fn trace<T>(
+        &self,
+        scope: &Scope,
+        prompt: &str,
+        session: Option<&str>,
+        finish: impl FnOnce(Trace) -> T,
+    ) -> Result<T> {
+        let mut context = HashSet::new();
+        if let Some(session) = session {
+            context.extend(
+                self.store
+                    .sessions()
+                    .context(session)?
+                    .into_iter()
+                    .chain(self.team_documents.in_context(scope, session)?),
+            );
+        }
+        self.trace_in_context(scope, prompt, session, &context, true, finish)
+    }
+
+    /// `context` is what the model of the conversation `session` has in front of it.
+    pub(crate) fn trace_in_context<T>(
+        &self,
+        scope: &Scope,
+        prompt: &str,
+        session: Option<&str>,
+        context: &HashSet<Key>,
+        with_team: bool,
+        finish: impl FnOnce(Trace) -> T,
+    ) -> Result<T> {
+        let now = self.clock.local_now();
+        let text = if is_small_talk(prompt) { String::new() } else { essence(prompt, markup()) };
+        let (query, mut pool) = self.gather(scope, text, with_team.then_some(prompt), 0, &now)?;
+        pool.candidates.retain(|candidate| self.may_tell(&candidate.memory, Outlet::Block));
+        let ranker = Ranker::of(&query, &pool);
+        let ranked = self.order(&ranker, &pool, &now);
+
+        let is_own_turn = |ranked: &Ranked| {
+            rank::place(ranked.candidate).is_some_and(|(conversation, _)| Some(conversation) == session)
+        };
+        let may_lead: Vec<bool> =
+            ranked.iter().map(|ranked| !(context.contains(&ranked.candidate.key) && is_own_turn(ranked))).collect();
+        let judgements = Gate::new(Fitted::shipped(), &query, &pool, &ranked).judge(&may_lead);
+        let visible = self.store.scope_filter(scope)?;
+        let packer = Packer { ranker: &ranker, context, staleness: &self.staleness_check(&visible, BLOCK_GIT_TIMEOUT) };
+        let (block, verdicts) =
+            packer.pack(&ranked, &judgements, Draft::new(self.layout(self.settings.recall.tokens), 0))?;
+        Ok(finish(Trace { query: &query, pool: &pool, ranked: &ranked, judgements, verdicts, block }))
+    }
+
+    fn order<'a>(&self, ranker: &Ranker, pool: &'a Pool, now: &ZonedDateTime) -> Vec<Ranked<'a>> {
+        let mut ranked = ranker.rank(&pool.candidates, &self.settings.aging, now.timestamp());
+        duplicate::demote(&mut ranked);
+        ranked
+    }
+
+    pub(crate) fn may_tell(&self, memory: &Memory, outlet: Outlet) -> bool {
+        may_tell(memory, outlet, &self.settings.notes)
+    }
+
+    fn layout(&self, budget: Budget) -> Layout {
+        Layout { budget: budget.get(), zone: self.clock.zone(), has_tools: self.has_tools }
+    }
+}

@@ -1,0 +1,67 @@
+//! Gathers the reasons to think that a memory is outdated.
+
+use std::time::{Duration, Instant};
+
+use claude_mem_core::capture::exchange::quotes;
+use claude_mem_core::memory::{Kind, Memory};
+use claude_mem_core::notes::named_files;
+use claude_mem_core::recall::staleness::{Staleness, is_stale};
+use claude_mem_store::{Dismissal, Result, ScopeFilter};
+
+use super::Recall;
+use super::filter::Outlet;
+use crate::git;
+
+/// For git, for all the notes of one block together.
+pub(crate) const BLOCK_GIT_TIMEOUT: Duration = Duration::from_millis(150);
+
+impl Recall<'_> {
+    /// Returns a check for any number of memories. Git is asked nothing once `timeout` has passed.
+    pub(crate) fn staleness_check<'a>(
+        &'a self,
+        visible: &'a ScopeFilter,
+        timeout: Duration,
+    ) -> impl Fn(&Memory) -> Result<Staleness> {
+        let deadline = Instant::now() + timeout;
+        move |memory| {
+            let mut newer = self.lookup.disputers(visible, memory)?;
+            if let (Kind::Exchange, Some(conversation)) = (memory.kind, &memory.conversation) {
+                for note in self
+                    .store
+                    .notes()
+                    .said_in(visible, conversation)?
+                    .iter()
+                    .filter(|note| quotes(memory, &note.memory))
+                {
+                    newer.extend(self.lookup.disputers(visible, &note.memory)?);
+                    newer.extend(self.lookup.successors(visible, &note.memory)?.pop());
+                }
+            }
+            newer.retain(|newer| self.may_tell(&newer.memory, Outlet::Block) && !quotes(memory, &newer.memory));
+            let is_stale =
+                is_stale(memory, &self.settings.notes, self.clock.now()) || self.is_marked_outdated(memory)?;
+            Ok(Staleness { is_stale, missing_file: self.missing_file(memory, deadline)?, newer })
+        }
+    }
+
+    pub fn is_marked_outdated(&self, memory: &Memory) -> Result<bool> {
+        self.store
+            .memories()
+            .key_of(&memory.id)?
+            .map_or(Ok(false), |key| self.store.notes().is_dismissed(key, Dismissal::StillHolds))
+    }
+
+    pub(crate) fn missing_file(&self, note: &Memory, deadline: Instant) -> Result<Option<String>> {
+        let Some(root) = self.repository.as_ref().filter(|_| note.kind.is_note() && note.project.is_some()) else {
+            return Ok(None);
+        };
+        let mut named = named_files::paths(&note.content);
+        named.retain(|path| named_files::is_file(path) || path.ends_with('/'));
+        match self.store.memories().key_of(&note.id)? {
+            Some(key) if !named.is_empty() && !self.store.notes().is_dismissed(key, Dismissal::MissingFile)? => {
+                Ok(named.into_iter().find(|path| git::has_lost(root, path, deadline)).map(str::to_owned))
+            }
+            _ => Ok(None),
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! A copy of the store, made while it is in use.
+
+use std::path::Path;
+
+use claude_mem_platform::files;
+
+use crate::{Error, Result, Store, file};
+
+impl Store {
+    pub fn is_encrypted(&self) -> bool {
+        self.key().is_some()
+    }
+
+    /// It has the store's key, if there is one. Only an earlier backup is overwritten. Returns how many memories it has.
+    pub fn backup(&self, path: &Path) -> Result<usize> {
+        let refuse = |fault| Err(Error::BadBackupPath(path.to_owned(), fault));
+        let real = |path: &Path| dunce::canonicalize(path).ok();
+        match real(path).as_deref().unwrap_or(path).parent().and_then(real) {
+            None => return refuse("is in no folder that exists"),
+            folder if folder == self.path.parent().and_then(real) => return refuse("is among the store's own files"),
+            _ => {}
+        }
+        if path.metadata().is_ok_and(|file| file.len() > 0) {
+            let open = |key: Option<&_>| file::with_key(file::open_read_only(path)?, key);
+            let earlier = file::unlock(open, || Ok(self.key().cloned()), false);
+            match earlier.and_then(|(earlier, _)| file::count_memories(&earlier)) {
+                Err(_) => return refuse("exists, and is no earlier backup of this store"),
+                Ok(1..) if self.memories().is_empty()? => return refuse("holds memories, and the store has none"),
+                Ok(_) => {}
+            }
+        }
+        let draft = path.with_added_extension("partial");
+        let memories = self.copy_to(&draft, self.key())?;
+        files::put_in_place(&draft, path).map_err(Error::at(path)).map(|()| memories)
+    }
+}

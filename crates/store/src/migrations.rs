@@ -1,0 +1,37 @@
+//! Brings a store up to this version's format.
+
+use std::path::Path;
+
+use claude_mem_platform::files;
+
+use crate::{Error, Result, Store, file};
+
+/// Only ever appended to. A store's `user_version` says how many it has had.
+const MIGRATIONS: &[&str] = &[
+    include_str!("../migrations/0001_first.sql"),
+    include_str!("../migrations/0002_api_turns.sql"),
+    include_str!("../migrations/0003_browsing.sql"),
+    include_str!("../migrations/0004_team.sql"),
+];
+pub const LATEST: usize = MIGRATIONS.len();
+
+impl Store {
+    /// An empty file gets all of them. Several processes may try that at once.
+    pub(crate) fn create_tables(&self) -> Result<()> {
+        self.write(|| self.apply_migrations())
+    }
+
+    /// The result is verified before it is committed, and a copy of the store stays until then.
+    pub(crate) fn migrate(&self, copy: &Path) -> Result<()> {
+        let memories = file::copy(&self.connection, copy, self.key.as_ref())?;
+        self.write(|| self.apply_migrations().and_then(|()| file::verify(&self.connection, memories)))?;
+        files::remove_if_there(copy).map_err(Error::at(copy))
+    }
+
+    fn apply_migrations(&self) -> Result<()> {
+        for migration in &MIGRATIONS[file::format_of(&self.connection)?..] {
+            self.connection.execute_batch(migration)?;
+        }
+        Ok(self.connection.pragma_update(None, "user_version", LATEST as u32)?)
+    }
+}

@@ -1,0 +1,86 @@
+//! A repository for each group of tables. `migrations/` describes the columns.
+
+pub mod api_turns;
+pub mod browsing;
+pub mod jobs;
+pub mod log;
+pub mod memories;
+pub mod notes;
+pub mod pauses;
+pub mod projects;
+pub mod sessions;
+pub mod soft_deletes;
+pub mod summaries;
+pub mod tags;
+pub mod team;
+pub mod turns;
+pub mod vectors;
+pub mod words;
+
+use crate::Store;
+
+impl Store {
+    pub fn api_turns(&self) -> api_turns::ApiTurns<'_> {
+        api_turns::ApiTurns { store: self }
+    }
+
+    pub fn browsing(&self) -> browsing::Browsing<'_> {
+        browsing::Browsing { store: self }
+    }
+
+    pub fn jobs(&self) -> jobs::Jobs<'_> {
+        jobs::Jobs { store: self }
+    }
+
+    pub fn log(&self) -> log::Log<'_> {
+        log::Log { store: self }
+    }
+
+    pub fn memories(&self) -> memories::Memories<'_> {
+        memories::Memories { store: self }
+    }
+
+    pub fn notes(&self) -> notes::Notes<'_> {
+        notes::Notes { store: self }
+    }
+
+    pub fn pauses(&self) -> pauses::Pauses<'_> {
+        pauses::Pauses { store: self }
+    }
+
+    pub fn projects(&self) -> projects::Projects<'_> {
+        projects::Projects { store: self }
+    }
+
+    pub fn sessions(&self) -> sessions::Sessions<'_> {
+        sessions::Sessions { store: self }
+    }
+
+    pub fn soft_deletes(&self) -> soft_deletes::SoftDeletes<'_> {
+        soft_deletes::SoftDeletes { store: self }
+    }
+
+    pub fn summaries(&self) -> summaries::Summaries<'_> {
+        summaries::Summaries { store: self }
+    }
+
+    pub fn tags(&self) -> tags::Tags<'_> {
+        tags::Tags { store: self }
+    }
+
+    pub fn team(&self) -> team::Team<'_> {
+        team::Team { store: self }
+    }
+
+    pub fn turns(&self) -> turns::Turns<'_> {
+        turns::Turns { store: self }
+    }
+
+    pub fn vectors(&self) -> vectors::Vectors<'_> {
+        vectors::Vectors { store: self }
+    }
+
+    pub fn words(&self) -> words::Words<'_> {
+        words::Words { store: self }
+    }
+}
