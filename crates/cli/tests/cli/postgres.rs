@@ -12,21 +12,21 @@ use tempfile::TempDir;
 use crate::api::agent;
 use crate::world::{World, stderr};
 
-static PROGRAMS: LazyLock<PathBuf> = LazyLock::new(|| {
+/// Where they should be. It must not panic: that would poison it, and hide the cause from every other test.
+static PROGRAMS: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
     let own = Path::new(env!("CARGO_TARGET_TMPDIR")).join("postgres");
     if let Some(folder) = std::env::var_os("POSTGRES_BIN") {
-        return folder.into();
+        return Some(folder.into());
     }
     let mut install = Command::new("micromamba");
     install
         .args(["create", "--yes", "--quiet", "--channel", "conda-forge", "postgresql=18", "pgvector", "--prefix"])
         .arg(&own);
     if own.join("bin/initdb").exists() || install.status().is_ok_and(|status| status.success()) {
-        return own.join("bin");
+        return Some(own.join("bin"));
     }
-    let found =
-        Command::new("pg_config").arg("--bindir").output().expect("these tests need PostgreSQL; see the README");
-    String::from_utf8(found.stdout).unwrap().trim().into()
+    let found = Command::new("pg_config").arg("--bindir").output().ok()?;
+    Some(String::from_utf8_lossy(&found.stdout).trim().into())
 });
 
 fn free_port() -> u16 {
@@ -34,6 +34,7 @@ fn free_port() -> u16 {
 }
 
 pub struct Postgres {
+    programs: &'static Path,
     folder: TempDir,
     port: u16,
 }
@@ -41,7 +42,14 @@ pub struct Postgres {
 impl Postgres {
     /// With a database that an ordinary role owns.
     pub fn start() -> Self {
-        let postgres = Self { folder: tempfile::tempdir().unwrap(), port: free_port() };
+        // `pg_config` also comes with the client alone.
+        let Some(programs) = PROGRAMS.as_deref().filter(|folder| folder.join("initdb").exists()) else {
+            panic!(
+                "this test needs PostgreSQL with pgvector, and no initdb was found; install micromamba, or set \
+                 POSTGRES_BIN to the folder of its programs, as docs/install.md describes"
+            )
+        };
+        let postgres = Self { programs, folder: tempfile::tempdir().unwrap(), port: free_port() };
         postgres.run("initdb", &["--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync"]);
         postgres.control(&["start"]);
         for sql in ["CREATE ROLE memory LOGIN", "CREATE DATABASE memory OWNER memory"] {
@@ -87,9 +95,9 @@ impl Postgres {
     fn command(&self, program: &str) -> Command {
         // PostgreSQL refuses to run as root, as tests in a container do.
         let is_root = Command::new("id").arg("-u").output().is_ok_and(|id| id.stdout == b"0\n");
-        let mut command = Command::new(if is_root { "unshare".into() } else { PROGRAMS.join(program) });
+        let mut command = Command::new(if is_root { "unshare".into() } else { self.programs.join(program) });
         if is_root {
-            command.args(["--user", "--map-user=65534"]).arg(PROGRAMS.join(program));
+            command.args(["--user", "--map-user=65534"]).arg(self.programs.join(program));
         }
         command.env("PGDATA", self.folder.path().join("data")).env("HOME", self.folder.path()).stdin(Stdio::null());
         command

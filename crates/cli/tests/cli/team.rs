@@ -23,6 +23,7 @@ fn shared(world: &World, args: &[&str]) -> String {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL with pgvector"]
 fn a_note_is_injected_only_once_accepted_and_names_its_author() {
     let team = Team::start();
     let [author, admin, reader] =
@@ -68,6 +69,7 @@ fn a_note_is_injected_only_once_accepted_and_names_its_author() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL with pgvector"]
 fn concurrent_edits_are_both_kept_as_a_clash() {
     let team = Team::start();
     let (one, other) = (team.member("one", "writer"), team.member("other", "writer"));
@@ -88,6 +90,7 @@ fn concurrent_edits_are_both_kept_as_a_clash() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL with pgvector"]
 fn a_removal_reaches_everyone_and_a_stale_edit_does_not_undo_it() {
     let team = Team::start();
     let (author, stale) = (team.member("author", "writer"), team.member("stale", "writer"));
@@ -116,6 +119,7 @@ fn a_removal_reaches_everyone_and_a_stale_edit_does_not_undo_it() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL with pgvector"]
 fn a_readers_edit_stays_as_a_note_of_their_own() {
     let team = Team::start();
     let (author, reader) = (team.member("author", "writer"), team.member("reader", "reader"));
@@ -128,6 +132,7 @@ fn a_readers_edit_stays_as_a_note_of_their_own() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL with pgvector"]
 fn rules_share_a_kind_and_private_notes_reach_only_the_users_machines() {
     let mut team = Team::start();
     let token = team.add("owner", Some("writer"));
@@ -147,6 +152,7 @@ fn rules_share_a_kind_and_private_notes_reach_only_the_users_machines() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL with pgvector"]
 fn documents_are_searched_only_where_chosen_and_a_dead_server_is_asked_once() {
     let mut team = Team::start();
     let (admin, reader) = (team.member("lead", "admin"), team.member("reader", "reader"));
@@ -188,6 +194,7 @@ fn documents_are_searched_only_where_chosen_and_a_dead_server_is_asked_once() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL with pgvector"]
 fn a_prompt_does_not_erase_a_shared_note_and_a_restored_database_gets_it_again() {
     let team = Team::start();
     let (author, other) = (team.member("author", "writer"), team.member("other", "writer"));
@@ -203,6 +210,7 @@ fn a_prompt_does_not_erase_a_shared_note_and_a_restored_database_gets_it_again()
 }
 
 #[test]
+#[ignore = "needs PostgreSQL with pgvector"]
 fn a_teammates_note_gives_way_only_to_a_shared_one() {
     let team = Team::start();
     let (author, other) = (team.member("author", "writer"), team.member("other", "writer"));

@@ -59,6 +59,7 @@ fn table(project: &str, model: &str, victims_token: &Value) -> Vec<(&'static str
 }
 
 #[test]
+#[ignore = "needs PostgreSQL with pgvector"]
 fn every_route_by_every_role_leaks_nothing() {
     let team = Team::start();
     let (server, root, model) = (&team.server, &team.root, model(&team));
@@ -108,6 +109,7 @@ fn every_route_by_every_role_leaks_nothing() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL with pgvector"]
 fn postgres_itself_hides_other_projects() {
     let team = Team::start();
     team.server.done(&team.root, "notes/put", note("shop", "first", "A note."));
@@ -131,6 +133,7 @@ fn postgres_itself_hides_other_projects() {
 }
 
 #[test]
+#[ignore = "needs PostgreSQL with pgvector"]
 fn the_server_checks_what_it_is_sent_and_stops_cleanly() {
     let team = Team::start();
     let (server, root) = (&team.server, &team.root);

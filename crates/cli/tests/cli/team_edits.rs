@@ -33,6 +33,7 @@ fn edit_at_random(world: &World, seed: u64, count: &AtomicUsize) -> (Vec<String>
 }
 
 #[test]
+#[ignore = "needs PostgreSQL with pgvector"]
 fn three_clients_converge_and_lose_no_edit() {
     let team = Team::start();
     let mut second = Server::start(&team.postgres, "127.0.0.1:0", &[]);
