@@ -1,5 +1,6 @@
 //! A real PostgreSQL in a throw-away folder, and team servers on it.
 
+use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
@@ -90,6 +91,14 @@ impl Postgres {
     pub fn dump(&self) -> String {
         String::from_utf8(self.command("pg_dump").arg(self.url_of("postgres", "memory")).output().unwrap().stdout)
             .unwrap()
+    }
+
+    /// From a dump in plain SQL.
+    pub fn restore(&self, dump: &Path) {
+        let mut psql = self.command("psql");
+        psql.args([&self.url_of("postgres", "memory"), "--set=ON_ERROR_STOP=1"]).stdin(File::open(dump).unwrap());
+        let output = psql.output().unwrap();
+        assert!(output.status.success(), "{}", stderr(&output));
     }
 
     fn command(&self, program: &str) -> Command {
