@@ -26,7 +26,7 @@ import corpus
 ROOT = Path(__file__).resolve().parent.parent
 WORK = ROOT / "target/benchmark"
 BINARY = ROOT / "target/release/claude-mem"
-VECTORS = ROOT / "target/release/examples/vectors"
+VECTORS = ROOT / "tools/fit/target/release/vectors"
 # The peer does not work with tokenizers 1.0.
 PEER_PACKAGES = ["mcp-memory-service[sqlite]==12.4.0", "tokenizers<1"]
 PEER_MODEL = "https://huggingface.co/Xenova/all-MiniLM-L6-v2/resolve/main/"
@@ -77,7 +77,7 @@ def peer_command(*arguments: str | Path) -> list[str | Path]:
 
 
 def install() -> None:
-    subprocess.run(["cargo", "build", "--release", "--locked", "--example", "vectors"], cwd=ROOT, check=True)
+    subprocess.run(["cargo", "build", "--release", "--locked", "--bin", "vectors"], cwd=ROOT / "tools/fit", check=True)
     model = WORK / "home/.cache/mcp_memory/onnx_models/all-MiniLM-L6-v2/onnx"
     if not (model / PEER_MODEL_FILES[-1]).exists():
         subprocess.run([sys.executable, "-m", "venv", WORK / "peer"], check=True)

@@ -6,8 +6,8 @@
 use std::error::Error;
 use std::path::Path;
 
+use claude_mem_core::memory::Key;
 use claude_mem_core::recall::fitted::Fitted;
-use claude_mem_core::recall::pool::Key;
 use claude_mem_core::recall::rank::Meaning;
 use claude_mem_core::sketch::{self, SLOT_BITS, Scan};
 use claude_mem_core::vector::{self, Vector};

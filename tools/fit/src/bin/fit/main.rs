@@ -1,8 +1,8 @@
 //! Fits the models on `training/`, and writes the two `fitted.bin` files of `crates/core`.
 //!
-//!     cargo run --release --example fit [notes]
+//!     cargo run --release --manifest-path tools/fit/Cargo.toml -- gate notes
 //!
-//! With `notes`, the vector space and the gate stay as they are.
+//! Only the parts that are named are fitted. `space` fits all three, and outdates every stored vector.
 //!
 //! The gate must learn how far the space and the probes can be trusted on text that they have not seen. So its
 //! examples come from folds: each is judged with a space and probes that were fitted on the other folds.
@@ -17,7 +17,7 @@ mod trials;
 use std::error::Error;
 use std::path::Path;
 
-use claude_mem_core::recall::fitted::Fitted;
+use claude_mem_core::recall::fitted::{Fitted, Space};
 use claude_mem_core::recall::gate::{EVIDENCE, THRESHOLD};
 use claude_mem_core::vector::minus;
 
@@ -26,23 +26,33 @@ use notes::NoteData;
 use trials::{Need, Trial};
 
 fn main() -> Result<(), Box<dyn Error>> {
+    let parts: Vec<String> = std::env::args().skip(1).collect();
+    if parts.is_empty() || !parts.iter().all(|part| ["space", "gate", "notes"].contains(&part.as_str())) {
+        return Err("name the parts to fit: gate, notes or space".into());
+    }
+    let is_wanted = |part: &str| parts.iter().any(|named| named == part);
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let mut random = fastrand::Rng::with_seed(1);
     let data = Data::read(&root.join("training"), &mut random)?;
     let notes = NoteData::read(&root.join("training"))?;
     let texts = data.texts().into_iter().chain(notes.texts()).collect();
     let vectors = Vectors::of(texts, &root.join("target/fit-vectors.json"))?;
-    let is_notes_only = std::env::args().nth(1).is_some_and(|part| part == "notes");
-    let fitted = if is_notes_only { Fitted::shipped().clone() } else { fit_recall(&data, &vectors, &mut random) };
-    std::fs::write(root.join("crates/core/src/recall/fitted.bin"), fitted.to_bytes())?;
-    let models = notes.fit(&data, &vectors, &fitted.space);
-    Ok(std::fs::write(root.join("crates/core/src/upkeep/fitted.bin"), models.to_bytes())?)
+    let mut fitted = Fitted::shipped().clone();
+    if is_wanted("space") || is_wanted("gate") {
+        fitted = fit_recall(&data, &vectors, (!is_wanted("space")).then_some(fitted.space), &mut random);
+        std::fs::write(root.join("crates/core/src/recall/fitted.bin"), fitted.to_bytes())?;
+    }
+    if is_wanted("space") || is_wanted("notes") {
+        let models = notes.fit(&data, &vectors, &fitted.space);
+        std::fs::write(root.join("crates/core/src/notes/fitted.bin"), models.to_bytes())?;
+    }
+    Ok(())
 }
 
-fn fit_recall(data: &Data, vectors: &Vectors, random: &mut fastrand::Rng) -> Fitted {
+fn fit_recall(data: &Data, vectors: &Vectors, kept: Option<Space>, random: &mut fastrand::Rng) -> Fitted {
     let mut trials = Vec::new();
     for fold in 0..FOLDS {
-        let fitted = probes::space_and_probes(data, vectors, Some(fold));
+        let fitted = probes::space_and_probes(data, vectors, Some(fold), None);
         trials.extend(trials::run(data, vectors, &fitted, fold, random));
     }
     // Where the wanted memory was not ranked high, another may well have been relevant, so that teaches nothing.
@@ -50,7 +60,7 @@ fn fit_recall(data: &Data, vectors: &Vectors, random: &mut fastrand::Rng) -> Fit
         vec![trials.iter().filter(|trial| holds(trial)).map(|trial| logistic::Example::of(&trial.evidence)).collect()]
     };
     let gate = logistic::fit(evidence(|trial| trial.is_found), evidence(|trial| trial.need != Need::Stored), 1.0);
-    let fitted = Fitted { gate, ..probes::space_and_probes(data, vectors, None) };
+    let fitted = Fitted { gate, ..probes::space_and_probes(data, vectors, None, kept) };
     report(&fitted, &trials);
     fitted
 }

@@ -1,12 +1,12 @@
-//! The models that spot notes and relate them.
+//! The models that extract notes and relate them.
 
 use std::error::Error;
 use std::path::Path;
 
-use claude_mem_core::capture::spot;
+use claude_mem_core::capture::extract;
+use claude_mem_core::notes::fitted::NoteModels;
+use claude_mem_core::notes::relation::{Pair, Relation};
 use claude_mem_core::recall::fitted::Space;
-use claude_mem_core::upkeep::fitted::NoteModels;
-use claude_mem_core::upkeep::relation::{Pair, Relation};
 use claude_mem_core::vector::{self, dot};
 
 use crate::data::{Data, FOLDS, Table, Vectors, in_fold, tables};
@@ -56,9 +56,9 @@ impl NoteData {
         let fit = |left_out| {
             let sentences = self.statements.iter().chain(&passing).flatten().flatten();
             let centre = vector::mean(sentences.clone().map(|text| &vectors.0[text]), sentences.count());
-            let [spotter, spotter_by_words] = [true, false].map(|has_vectors| {
+            let [extractor, extractor_by_words] = [true, false].map(|has_vectors| {
                 let example = |text: &String| {
-                    Example::of(&spot::inputs(text, has_vectors.then(|| &vectors.0[text][..]), &centre))
+                    Example::of(&extract::inputs(text, has_vectors.then(|| &vectors.0[text][..]), &centre))
                 };
                 let examples = |lines: &Table| in_fold(lines, left_out, false).flatten().map(example).collect();
                 let [yes, no] = [&self.statements, &passing].map(|sorts| sorts.iter().map(examples).collect());
@@ -71,7 +71,7 @@ impl NoteData {
                 });
                 logistic::fit(vec![clash, same], vec![both, neighbours], RELATION_PENALTY)
             });
-            NoteModels { centre, spotter, spotter_by_words, relation, relation_by_words }
+            NoteModels { centre, extractor, extractor_by_words, relation, relation_by_words }
         };
         let mut folds: Vec<NoteModels> = std::thread::scope(|threads| {
             let running: Vec<_> =
@@ -81,7 +81,7 @@ impl NoteData {
         let whole = folds.remove(FOLDS);
         for has_vectors in [true, false] {
             println!("\nOn unseen folds, {} vectors, in percent:", if has_vectors { "with" } else { "without" });
-            self.report_spotting(&folds, has_vectors.then_some(vectors));
+            self.report_extraction(&folds, has_vectors.then_some(vectors));
             report_relations(&folds, &pairs, has_vectors);
         }
         whole
@@ -128,22 +128,22 @@ impl NoteData {
         written.chain(of_projects.chain(mixed).map(neighbours)).collect()
     }
 
-    fn report_spotting(&self, folds: &[NoteModels], vectors: Option<&Vectors>) {
+    fn report_extraction(&self, folds: &[NoteModels], vectors: Option<&Vectors>) {
         let kinds = |lines: &Table| -> Vec<_> {
             let of_fold = |(fold, models)| {
                 in_fold(lines, Some(fold), true).flatten().map(move |text| {
-                    spot::kind(models, text, vectors.map(|vectors| &vectors.0[text][..]))
-                        .filter(|_| spot::is_candidate(text))
+                    extract::kind(models, text, vectors.map(|vectors| &vectors.0[text][..]))
+                        .filter(|_| extract::is_candidate(text))
                 })
             };
             folds.iter().enumerate().flat_map(of_fold).collect()
         };
-        let real = self.statements.iter().zip(spot::KINDS);
+        let real = self.statements.iter().zip(extract::KINDS);
         let real: Vec<_> = real
             .flat_map(|(lines, kind)| kinds(lines).into_iter().map(move |found| found.map(|found| found == kind)))
             .collect();
         println!(
-            "spotted {}, of which the kind is right {}; look-alikes spotted {}",
+            "extracted {}, of which the kind is right {}; look-alikes extracted {}",
             percent(real.iter().map(Option::is_some)),
             percent(real.iter().flatten().copied()),
             percent(self.passing.iter().flat_map(kinds).map(|kind| kind.is_some())),

@@ -1,6 +1,6 @@
 //! The space, and the gate's two probes in it.
 
-use claude_mem_core::recall::fitted::Fitted;
+use claude_mem_core::recall::fitted::{Fitted, Space};
 use claude_mem_core::recall::gate::probe_inputs;
 use claude_mem_core::vector::{self, Vector};
 
@@ -9,8 +9,8 @@ use crate::logistic::{self, Example};
 
 const PENALTY: f32 = 0.15;
 
-/// Fitted on everything outside the fold `left_out`. The gate is left empty.
-pub fn space_and_probes(data: &Data, vectors: &Vectors, left_out: Option<usize>) -> Fitted {
+/// Fitted on everything outside the fold `left_out`, in the space `kept` if there is one. The gate is left empty.
+pub fn space_and_probes(data: &Data, vectors: &Vectors, left_out: Option<usize>, kept: Option<Space>) -> Fitted {
     let items: Vec<Vec<&Item>> =
         data.groups.iter().map(|groups| in_fold(groups, left_out, false).flatten().collect()).collect();
     let of_items = |texts: fn(&Item) -> &[String]| -> Vec<Vec<&String>> {
@@ -24,7 +24,7 @@ pub fn space_and_probes(data: &Data, vectors: &Vectors, left_out: Option<usize>)
     let everything = [&prompts[..], &memories, &silent, &background].concat().concat();
     let centre = vector::mean(everything.iter().map(|text| &vectors.0[*text]), everything.len());
     let groups: Vec<&Vec<Item>> = data.groups.iter().flat_map(|groups| in_fold(groups, left_out, false)).collect();
-    let space = crate::space::fit(centre, &groups, vectors);
+    let space = kept.unwrap_or_else(|| crate::space::fit(centre, &groups, vectors));
     let inputs = |sorts: &[Vec<&String>], of: fn(&str, &[f32]) -> Vector| -> Vec<Vec<Example>> {
         let example = |text: &&String| Example::of(&of(text, &space.project(&vectors.0[*text])));
         sorts.iter().map(|sort| sort.iter().map(example).collect()).collect()

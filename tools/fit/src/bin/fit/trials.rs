@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use claude_mem_core::capture::prompt::is_small_talk;
-use claude_mem_core::memory::{Kind, Scope};
+use claude_mem_core::capture::small_talk::is_small_talk;
+use claude_mem_core::memory::{Key, Kind, Provenance, Scope};
 use claude_mem_core::recall::fitted::Fitted;
 use claude_mem_core::recall::gate::{EVIDENCE, Gate};
 use claude_mem_core::recall::passage::index_terms;
-use claude_mem_core::recall::pool::{Candidate, Corpus, Hits, Key, Pool};
+use claude_mem_core::recall::pool::{Candidate, Corpus, Hits, Pool};
 use claude_mem_core::recall::query::{Query, Term};
 use claude_mem_core::recall::rank::Ranker;
 use claude_mem_core::vector::{Vector, dot};
@@ -119,7 +119,7 @@ struct Store<'a> {
 impl Store<'_> {
     fn add(&mut self, kind: Kind, text: &String, is_in_conversation: bool) {
         let (at, scope) = (self.candidates.len(), Scope { project: String::new(), user: None, role: None });
-        let mut memory = scope.memory(String::new(), kind, text.clone(), "", Timestamp::UNIX_EPOCH);
+        let mut memory = scope.memory(String::new(), kind, text.clone(), Provenance::IMPORTED, Timestamp::UNIX_EPOCH);
         memory.conversation = is_in_conversation.then(|| (at / TURNS_A_CONVERSATION).to_string());
         let (key, terms) = (at as Key, index_terms(&memory));
         let vectors = vec![self.projected[text].clone()];
