@@ -83,13 +83,11 @@ impl Recall<'_> {
             self.store.vectors().nearest(visible, meaning, limit.max(sketch::shortlist(visible.size())))?;
         shortlist.sort_unstable();
         shortlist.dedup();
-        let judged = |key| {
-            Ok((
-                self.store.vectors().of(key)?.iter().map(|vector| meaning.deviations(vector)).fold(f32::MIN, f32::max),
-                key,
-            ))
+        let vectors = self.store.vectors().of_each(&shortlist)?;
+        let closeness = |key| {
+            vectors.get(&key).into_iter().flatten().map(|vector| meaning.deviations(vector)).fold(f32::MIN, f32::max)
         };
-        let mut judged: Vec<(f32, Key)> = shortlist.into_iter().map(judged).collect::<Result<_>>()?;
+        let mut judged: Vec<(f32, Key)> = shortlist.into_iter().map(|key| (closeness(key), key)).collect();
         judged.sort_unstable_by(|left, right| right.0.total_cmp(&left.0).then(right.1.cmp(&left.1)));
         Ok(judged.into_iter().take(limit).map(|(_, key)| key).collect())
     }
@@ -121,11 +119,10 @@ impl Recall<'_> {
     ) -> Result<()> {
         let mut known: HashSet<Key> = candidates.iter().map(|candidate| candidate.key).collect();
         keys.retain(|key| known.insert(*key));
-        keys.sort_unstable();
-        for mut candidate in
-            self.lookup.load(visible, keys)?.into_iter().filter(|stored| self.may_tell(&stored.memory, Outlet::Search))
-        {
-            candidate.vectors = self.store.vectors().of(candidate.key)?;
+        let (stored, mut vectors) =
+            (self.store.memories().get_each(visible, &keys)?, self.store.vectors().of_each(&keys)?);
+        for mut candidate in stored.into_iter().filter(|stored| self.may_tell(&stored.memory, Outlet::Search)) {
+            candidate.vectors = vectors.remove(&candidate.key).unwrap_or_default();
             candidates.push(candidate);
         }
         Ok(())

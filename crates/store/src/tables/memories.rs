@@ -161,6 +161,11 @@ impl Memories<'_> {
         Ok(self.select(visible, "key = ?", [key])?.pop())
     }
 
+    /// In the order of their keys.
+    pub fn get_each(&self, visible: &ScopeFilter, keys: &[Key]) -> Result<Vec<StoredMemory>> {
+        self.select(visible, "key IN (SELECT value FROM json_each(?)) ORDER BY key", [json_list(keys)])
+    }
+
     pub fn find(&self, visible: &ScopeFilter, id: &str) -> Result<Option<StoredMemory>> {
         Ok(self.select(visible, "id = ?", [id])?.pop())
     }

@@ -1,5 +1,7 @@
 //! The vectors, their sketches, and the queue of memories that wait for theirs.
 
+use std::collections::HashMap;
+
 use claude_mem_core::memory::{Key, NOTE_KINDS};
 use claude_mem_core::recall::rank::Meaning;
 use claude_mem_core::sketch::{self, SLOT_BITS, Scan};
@@ -121,6 +123,13 @@ impl Vectors<'_> {
 
     pub fn of(&self, key: Key) -> Result<Vec<Vector>> {
         Ok(self.store.one("SELECT data FROM vectors WHERE key = ?", [key], vectors_in)?.unwrap_or_default())
+    }
+
+    /// Those of each of `keys` that has any. One statement is much quicker than one for each.
+    pub fn of_each(&self, keys: &[Key]) -> Result<HashMap<Key, Vec<Vector>>> {
+        let sql =
+            "SELECT data, vectors.key FROM json_each(?) AS wanted CROSS JOIN vectors ON vectors.key = wanted.value";
+        Ok(self.store.all(sql, [json_list(keys)], |row| Ok((row.get(1)?, vectors_in(row)?)))?.into_iter().collect())
     }
 
     /// The first vector of each note that has one.
