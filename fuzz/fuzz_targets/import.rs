@@ -26,7 +26,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             Item::Turn(_, turn) => {
                 let (question, answers) = (&turn.question, &turn.answers);
                 let said = Said { question, answers, is_interjection: false, is_continuation: false, may_merge: true };
-                chunk(&said, Some("User: a\nClaude: b"), &REDACTOR);
+                chunk(&said, Some("User: a\nClaude: b"), claude_mem_agents::markup(), &REDACTOR);
             }
             Item::Document(_, file) => drop(document::chunks(&file.title, &REDACTOR.hide(&file.text))),
             Item::Foreign(foreign) => drop(REDACTOR.memory(foreign.memory)),

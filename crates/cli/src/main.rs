@@ -4,14 +4,12 @@
 mod args;
 mod context;
 mod diagnostics;
-mod findings;
 mod home;
 mod hook;
 mod mcp;
 mod output;
 mod serving;
 mod settings;
-
 mod trouble;
 mod verbs;
 mod worker;
@@ -19,11 +17,13 @@ mod worker;
 use std::io;
 use std::process::ExitCode;
 
+use verbs::command_line;
+
 fn main() -> ExitCode {
-    let cli = match args::parse() {
+    let cli = match command_line::parse() {
         Ok(cli) => cli,
         // A usage error exits with 2, which makes an agent block the prompt.
-        Err(error) if error.use_stderr() && args::is_hook_call() => {
+        Err(error) if error.use_stderr() && command_line::is_hook_call() => {
             hook::run(None, false);
             return ExitCode::SUCCESS;
         }

@@ -1,6 +1,6 @@
 //! ModernBERT's forward pass for one text. Activations are row-major, one row a token.
 //!
-//! Everything here is inlined into an entry point of [`crate::kernel`], and so compiled once for each instruction set.
+//! Everything here is inlined into an entry point of `instructions.rs`, and so compiled once for each instruction set.
 
 use rten_simd::{SimdOp, SimdUnaryOp};
 use rten_vecmath::{Silu, Softmax, Sum, SumSquare, SumSquareSub};

@@ -10,6 +10,7 @@ mod error;
 mod fetch;
 mod forward;
 mod install;
+mod instructions;
 mod kernel;
 mod model;
 mod tokenizer;
@@ -21,7 +22,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 pub use error::Error;
 pub use fetch::Source;
 pub use install::{Progress, install, verify};
-pub use kernel::Instructions;
+pub use instructions::Instructions;
 pub use model::{DIMENSION, FINGERPRINT, NAME, default_folder};
 
 use tokenizer::Tokenizer;

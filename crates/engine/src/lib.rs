@@ -29,6 +29,8 @@ pub mod summaries;
 pub mod team;
 mod team_client;
 mod team_documents;
+#[cfg(test)]
+mod testing;
 
 pub use changes::Edit;
 pub use clock::{Clock, SystemClock};

@@ -34,3 +34,36 @@ impl Store {
         files::put_in_place(&draft, path).map_err(Error::at(path)).map(|()| memories)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use claude_mem_core::capture::redact::Redactor;
+    use claude_mem_core::memory::{Kind, Provenance, Scope};
+    use jiff::Timestamp;
+
+    use super::*;
+    use crate::Timeouts;
+    use crate::replace::LockedStore;
+
+    /// The copy is made in another way when there is no `encryption` feature, so CI runs this in both builds.
+    #[test]
+    #[expect(clippy::disallowed_methods, reason = "the engine is above this crate")]
+    fn a_backup_restores_whole() {
+        let (root, now) = (tempfile::tempdir().unwrap(), Timestamp::UNIX_EPOCH);
+        let open = |name| {
+            Store::open(&root.path().join(name), Timeouts { lock: Duration::ZERO, allows_slow_upgrade: true }).unwrap()
+        };
+        let (store, scope) = (open("old"), Scope { project: "demo".into(), user: None, role: None });
+        let memory = scope.memory("id".into(), Kind::Fact, "The wombat host.".into(), Provenance::REMEMBERED, now);
+        let memory = Redactor::new(&Default::default()).unwrap().stored_memory(memory);
+        store.write(|| store.memories().insert(&memory, now)).unwrap();
+        assert_eq!(store.backup(&root.path().join("copy.db")).unwrap(), 1);
+
+        LockedStore::lock(&root.path().join("new")).unwrap().restore(&root.path().join("copy.db")).unwrap();
+        let restored = open("new");
+        let found = restored.memories().find(&restored.scope_filter(&scope).unwrap(), "id").unwrap();
+        assert_eq!((found.unwrap().memory, restored.integrity_errors().unwrap()), (memory.into_inner(), Vec::new()));
+    }
+}

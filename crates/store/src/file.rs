@@ -62,7 +62,7 @@ pub fn format_of(connection: &Connection) -> Result<usize> {
     if found.is_err() {
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     }
-    let (found, known) = (found? as usize, crate::migrations::LATEST);
+    let (found, known) = (found? as usize, crate::schema::LATEST);
     if found > known { Err(Error::NewerFormat { found, known }) } else { Ok(found) }
 }
 

@@ -7,11 +7,13 @@ mod file;
 pub mod key;
 mod lock;
 mod maintenance;
+mod memory_row;
 mod migrations;
 mod open;
 mod partitions;
 pub mod replace;
 mod rows;
+mod schema;
 mod tables;
 
 use std::cell::RefCell;

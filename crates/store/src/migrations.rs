@@ -4,16 +4,8 @@ use std::path::Path;
 
 use claude_mem_platform::files;
 
+use crate::schema::{LATEST, MIGRATIONS};
 use crate::{Error, Result, Store, file};
-
-/// Only ever appended to. A store's `user_version` says how many it has had.
-const MIGRATIONS: &[&str] = &[
-    include_str!("../migrations/0001_first.sql"),
-    include_str!("../migrations/0002_api_turns.sql"),
-    include_str!("../migrations/0003_browsing.sql"),
-    include_str!("../migrations/0004_team.sql"),
-];
-pub const LATEST: usize = MIGRATIONS.len();
 
 impl Store {
     /// An empty file gets all of them. Several processes may try that at once.

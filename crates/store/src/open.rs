@@ -8,7 +8,7 @@ use rusqlite::Connection;
 
 use crate::key::{KeyLocation, StoreKey};
 use crate::lock::FolderLock;
-use crate::migrations::LATEST;
+use crate::schema::LATEST;
 use crate::{Error, Result, STORE_FILE, Store, file};
 
 /// The file that is about to replace the store.

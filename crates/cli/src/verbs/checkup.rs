@@ -1,8 +1,8 @@
 use anyhow::Result;
 
+use super::findings;
 use crate::args::Common;
 use crate::context::Context;
-use crate::findings;
 
 pub fn run(common: &Common) -> Result<()> {
     let context = Context::here(common)?;

@@ -9,7 +9,8 @@ use clap_complete::Shell;
 use claude_mem_core::settings::Settings;
 use serde_json::json;
 
-use crate::args::{Cli, Common};
+use super::command_line::Cli;
+use crate::args::Common;
 use crate::settings::flattened;
 
 #[derive(clap::Args)]

@@ -3,6 +3,7 @@
 mod ask;
 mod backup;
 mod checkup;
+pub mod command_line;
 mod config;
 mod demo;
 mod doctor;
@@ -10,6 +11,7 @@ mod edit;
 #[cfg(feature = "encryption")]
 mod encrypt;
 mod export;
+mod findings;
 mod forget;
 mod import;
 mod list;

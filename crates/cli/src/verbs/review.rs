@@ -4,9 +4,10 @@ use claude_mem_engine::Edit;
 use serde_json::json;
 
 use super::edit::in_editor;
+use super::findings;
 use crate::args::Common;
 use crate::context::Context;
-use crate::{findings, output};
+use crate::output;
 
 /// With no flag it walks through the queue, or lists it if there is no terminal.
 #[derive(clap::Args)]

@@ -77,15 +77,3 @@ fn a_letter_that_names_something_narrows_the_request() {
     world.chat("a").request("Forget about plan A.");
     assert_eq!(world.contents(&["list"]), ["Plan B is a fallback."]);
 }
-
-#[test]
-fn a_summary_that_outlived_its_exchanges_goes_with_the_note_that_it_retells() {
-    let world = World::without_model();
-    world.import([
-        json!({"content": "The wombat host is in rack nine.", "conversation": "a"}),
-        json!({"content": "They moved the wombat host to rack nine.", "kind": "summary", "conversation": "a"}),
-        json!({"content": "They fixed the login page.", "kind": "summary", "conversation": "a"}),
-    ]);
-    world.text(&["forget", &world.field(&["list", "--kind", "fact"], "id")[0]]);
-    assert_eq!(world.contents(&["list"]), ["They fixed the login page."]);
-}

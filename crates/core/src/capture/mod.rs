@@ -5,7 +5,6 @@ pub mod classify;
 pub mod command;
 pub mod document;
 pub mod exchange;
-pub mod extract;
 pub mod own_words;
 pub mod question;
 pub mod redact;

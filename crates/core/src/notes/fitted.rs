@@ -42,7 +42,7 @@ impl NoteModels {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::capture::extract;
+    use crate::notes::extract;
     use crate::notes::relation::Pair;
 
     #[test]

@@ -44,7 +44,8 @@ pub fn covers_command(pattern: &str, line: &str) -> bool {
         })
     };
     let line = line.replace("\\\n", " ");
-    !wanted.is_empty() && if pattern.contains(SEPARATORS) { holds(&line) } else { line.split(SEPARATORS).any(holds) }
+    (!wanted.is_empty() || pattern.contains('*'))
+        && if pattern.contains(SEPARATORS) { holds(&line) } else { line.split(SEPARATORS).any(holds) }
 }
 
 /// As `-uf` holds `-f`.
@@ -124,6 +125,7 @@ mod tests {
             assert!(covers_command("git push --force*", line), "{line}");
         }
         assert!(!covers_command("git push --force*", "git push; rm --force a"));
+        assert!(covers_command("*", "ls") && !covers_command("#", "ls"));
         assert_eq!(
             written_by("cat a > b; sed -i s/x/y/ c | grep -i x d; cp e f"),
             ["b", "s/x/y/", "c", "f"].map(PathBuf::from)

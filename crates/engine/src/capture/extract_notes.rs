@@ -3,9 +3,10 @@
 
 use claude_mem_agents::markup;
 use claude_mem_core::capture::redact::HIDDEN;
-use claude_mem_core::capture::{exchange, extract, own_words, question};
+use claude_mem_core::capture::{exchange, own_words, question};
 use claude_mem_core::conversation::Position;
 use claude_mem_core::memory::{Confidence, Kind, Provenance, Status};
+use claude_mem_core::notes::extract;
 use claude_mem_core::notes::fitted::NoteModels;
 use claude_mem_core::text::words::wording;
 use claude_mem_core::vector::dot;

@@ -109,3 +109,69 @@ impl Changes<'_> {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use claude_mem_core::memory::Kind;
+
+    use super::*;
+    use crate::testing::TestEngine;
+
+    fn apply(engine: &TestEngine, memory: &Memory, actor: Actor, change: Change) -> Memory {
+        let Changes { store, lookup, .. } = engine.changes();
+        let (visible, key) =
+            (store.scope_filter(&engine.scope).unwrap(), lookup.find(&engine.scope, &memory.id).unwrap().key);
+        store.write(|| engine.changes().apply(&visible, key, actor, change)).unwrap()
+    }
+
+    #[test]
+    fn a_restatement_refreshes_a_note_unless_it_is_only_a_models() {
+        let engine = TestEngine::new();
+        let note = engine.remember(Kind::Fact, "Invoices are rendered by Typst.");
+        let mut again = note.clone();
+        again.status = Status::Proposed;
+        apply(&engine, &note, Actor::User, Change::MarkOutdated(true));
+        engine.let_days_pass(1);
+
+        assert_eq!(apply(&engine, &note, Actor::Model, Change::Restate { again: &again, kind: None }), note);
+        assert!(engine.recall().is_marked_outdated(&note).unwrap());
+        let restated = apply(&engine, &note, Actor::Capture, Change::Restate { again: &again, kind: None });
+        assert!(restated.updated_at > note.updated_at && restated.importance > note.importance);
+        assert!(!engine.recall().is_marked_outdated(&note).unwrap());
+    }
+
+    #[test]
+    fn bookkeeping_does_not_refresh_a_note() {
+        let engine = TestEngine::new();
+        let note = engine.remember(Kind::Fact, "Invoices are rendered by Typst.");
+        for change in [
+            Change::Retag(vec!["billing".into()]),
+            Change::SetDisputes(vec!["other".into()]),
+            Change::InheritKind(Kind::Constraint),
+        ] {
+            let before = engine.reread(&note);
+            let after = apply(&engine, &note, Actor::User, change);
+            assert!(after != before && after.updated_at == note.updated_at);
+        }
+    }
+
+    #[test]
+    fn archiving_a_note_ends_the_disputes_that_it_started() {
+        let engine = TestEngine::new();
+        let newer = engine.insert(Kind::Fact, "CI runs on Node 22.", |_| ());
+        let older =
+            engine.insert(Kind::Fact, "CI runs on Node 18.", |older| older.disputed_by = vec![newer.id.clone()]);
+        apply(&engine, &newer, Actor::User, Change::Archive { successor: None });
+        assert!(engine.reread(&older).disputed_by.is_empty());
+    }
+
+    #[test]
+    fn a_change_is_redacted_whoever_makes_it() {
+        let engine = TestEngine::new();
+        let note = engine.remember(Kind::Fact, "The staging database is in rack nine.");
+        let edit = Edit { content: Some("The password is hunter2secret".into()), ..Edit::default() };
+        apply(&engine, &note, Actor::Team, Change::Edit(edit));
+        let content = engine.reread(&note).content;
+        assert!(content.starts_with("The password") && !content.contains("hunter2secret"), "{content}");
+    }
+}

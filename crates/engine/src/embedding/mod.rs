@@ -146,3 +146,23 @@ impl Embedding<'_> {
 pub(crate) fn all_cores() -> usize {
     std::thread::available_parallelism().map_or(1, NonZero::get)
 }
+
+#[cfg(test)]
+mod tests {
+    use claude_mem_core::memory::Kind;
+
+    use super::*;
+    use crate::testing::TestEngine;
+
+    #[test]
+    fn a_prompt_waits_for_a_few_missing_vectors_but_not_for_a_backlog() {
+        for (stored, left) in [(MAX_URGENT_PASSAGES, 0), (MAX_URGENT_PASSAGES + 1, MAX_URGENT_PASSAGES + 1)] {
+            let engine = TestEngine::new();
+            (0..stored).for_each(|at| drop(engine.insert(Kind::Fact, &format!("Lighthouse {at}."), |_| ())));
+            engine.embedding().embed_urgent(&engine.scope, || Ok(HashSet::new())).unwrap();
+            assert_eq!(engine.embedding().pending_count().unwrap(), left);
+            engine.jobs().run().unwrap();
+            assert!(!engine.jobs().has_work().unwrap());
+        }
+    }
+}

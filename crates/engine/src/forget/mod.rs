@@ -162,3 +162,29 @@ fn retells(summary: &Memory, note: &Memory) -> bool {
         2 * words.iter().filter(|word| told.contains(word)).count() > words.len()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::TestEngine;
+
+    #[test]
+    fn a_summary_that_outlived_its_exchanges_goes_with_the_note_that_it_retells() {
+        let engine = TestEngine::new();
+        let said = |kind, text| engine.insert(kind, text, |memory| memory.conversation = Some("a".into()));
+        let note = said(Kind::Fact, "The wombat host is in rack nine.");
+        said(Kind::Summary, "They moved the wombat host to rack nine.");
+        said(Kind::Summary, "They fixed the login page.");
+        engine.forget().erase_ids(&engine.scope, &[note.id]).unwrap();
+        assert_eq!(engine.texts(Status::Active), ["They fixed the login page."]);
+    }
+
+    #[test]
+    fn one_unknown_id_erases_nothing() {
+        let engine = TestEngine::new();
+        let note = engine.remember(Kind::Fact, "The wombat host is in rack nine.");
+        let erased = engine.forget().erase_ids(&engine.scope, &[note.id, "unknown".into()]);
+        assert!(matches!(erased, Err(Error::Lookup(lookup::Error::NoSuchMemory(_)))));
+        assert_eq!(engine.texts(Status::Active).len(), 1);
+    }
+}

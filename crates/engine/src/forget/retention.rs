@@ -74,3 +74,30 @@ impl Forget<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use claude_mem_core::memory::{Kind, Status};
+
+    use crate::testing::TestEngine;
+
+    #[test]
+    fn only_trivial_exchanges_that_went_unused_are_erased() {
+        let engine = TestEngine::new();
+        for (kind, importance, text) in [
+            (Kind::Exchange, 0.3, "quokka"),
+            (Kind::Exchange, 0.3, "recalled"),
+            (Kind::Exchange, 0.5, "ordinary"),
+            (Kind::Fact, 0.1, "note"),
+        ] {
+            engine.insert(kind, text, |memory| memory.importance = importance);
+        }
+        engine.let_days_pass(89);
+        assert!(engine.forget().tidy(&engine.scope, false, true).unwrap().is_empty());
+        assert!(engine.recall().for_prompt(&engine.scope, "recalled").unwrap().text.contains("recalled"));
+        engine.let_days_pass(2);
+        engine.forget().tidy_if_due().unwrap();
+        assert_eq!(engine.texts(Status::Active), ["note", "ordinary", "recalled"]);
+        assert!(!engine.forget().is_tidying_due().unwrap());
+    }
+}

@@ -112,3 +112,50 @@ fn check_count(matches: &[StoredMemory]) -> Result<()> {
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use claude_mem_core::memory::Status;
+
+    use super::*;
+    use crate::testing::TestEngine;
+
+    /// Returns how many wait for the user's word.
+    fn soft_delete(engine: &TestEngine, actor: Actor, subject: &str) -> usize {
+        engine
+            .forget()
+            .soft_delete(&engine.scope, actor, |visible| engine.forget().holding(visible, subject))
+            .unwrap()
+            .1
+    }
+
+    #[test]
+    fn it_can_be_undone_for_a_day_and_is_then_erased() {
+        let engine = TestEngine::new();
+        let proposal = engine.insert(Kind::Fact, "Orion costs 4,700.", |note| note.status = Status::Proposed);
+        assert_eq!(soft_delete(&engine, Actor::User, "Orion"), 0);
+        engine.forget().tidy_if_due().unwrap();
+        assert_eq!(engine.forget().undo(&engine.scope, &[]).unwrap(), [proposal]);
+
+        soft_delete(&engine, Actor::User, "Orion");
+        engine.let_days_pass(1);
+        assert!(engine.forget().undo(&engine.scope, &[]).unwrap().is_empty());
+        assert_eq!(engine.texts(Status::Archived).len(), 1);
+        engine.jobs().run().unwrap();
+        assert!(engine.texts(Status::Archived).is_empty());
+    }
+
+    #[test]
+    fn rules_many_matches_and_the_models_requests_wait_for_the_user() {
+        let engine = TestEngine::new();
+        engine.insert(Kind::Constraint, "Never log salaries.", |_| ());
+        engine.insert(Kind::Fact, "Orion costs 4,700.", |_| ());
+        (0..=MAX_UNCONFIRMED).for_each(|at| drop(engine.insert(Kind::Fact, &format!("Quote {at} was sent."), |_| ())));
+        let waiting = [(Actor::User, "salaries"), (Actor::Model, "Orion"), (Actor::User, "quote")]
+            .map(|(actor, subject)| soft_delete(&engine, actor, subject));
+        assert_eq!(waiting, [1, 1, MAX_UNCONFIRMED + 1]);
+        engine.let_days_pass(30);
+        engine.jobs().run().unwrap();
+        assert_eq!(engine.texts(Status::Archived).len(), MAX_UNCONFIRMED + 3);
+    }
+}

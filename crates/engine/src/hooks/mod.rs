@@ -170,3 +170,57 @@ impl Hooks<'_> {
         Ok(outcome)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use claude_mem_core::memory::Kind;
+
+    use super::*;
+    use crate::testing::TestEngine;
+
+    fn reply(engine: &TestEngine, action: Action) -> Reply {
+        let event = Event {
+            name: String::new(),
+            session: "a".into(),
+            transcript: None,
+            project_folder: None,
+            working_folder: None,
+            action,
+            deadline: Duration::MAX,
+            lock_timeout: Duration::MAX,
+        };
+        let outcome = engine
+            .hooks()
+            .handle(claude_mem_agents::DEFAULT, event, engine.scope.clone(), None, engine.folder())
+            .unwrap();
+        assert!(outcome.failure.is_none());
+        outcome.reply
+    }
+
+    #[test]
+    fn a_note_is_given_once_for_each_context() {
+        let (engine, rule) = (TestEngine::new(), "Never edit schema.sql by hand.");
+        engine.remember(Kind::Constraint, rule);
+        let is_given = |action| reply(&engine, action).context.contains(rule);
+        let read = |subagent: Option<&str>| Action::BeforeTool {
+            call: ToolCall::Read("db/schema.sql".into()),
+            subagent: subagent.map(Into::into),
+        };
+        assert!(is_given(Action::Start(Start::EmptyContext)));
+        assert!(!is_given(read(None)) && !is_given(Action::Start(Start::WithHistory)));
+        assert!(is_given(read(Some("helper"))) && !is_given(read(Some("helper"))));
+        assert!(is_given(Action::Start(Start::EmptyContext)));
+    }
+
+    #[test]
+    fn a_request_to_forget_is_not_searched_for_or_logged() {
+        let engine = TestEngine::new();
+        engine.remember(Kind::Fact, "The Orion pricing is 4,700.");
+        let Reply { context, notices, .. } =
+            reply(&engine, Action::Prompt("Please forget about the Orion pricing.".into()));
+        assert!(notices[0].contains("Forgot 1 memory") && !context.contains("4,700"), "{context}");
+        assert_eq!(engine.sessions().log(&engine.scope, None, 1).unwrap()[0].prompt, None);
+    }
+}

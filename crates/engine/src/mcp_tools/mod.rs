@@ -184,3 +184,22 @@ impl McpTools<'_> {
         memories.into_iter().map(told).collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{TestEngine, note};
+
+    #[test]
+    fn the_model_only_proposes_and_cannot_bring_back_what_was_rejected() {
+        let (engine, text) = (TestEngine::new(), "Handlers never import storage.");
+        let proposal = engine.mcp_tools().remember(&engine.scope, note(Kind::Constraint, text)).unwrap().memory;
+        assert_eq!((proposal.status, engine.brief()), (Status::Proposed, String::new()));
+        engine.notes().archive(&engine.scope, &proposal.id).unwrap();
+        assert!(matches!(
+            engine.mcp_tools().remember(&engine.scope, note(Kind::Constraint, text)),
+            Err(Error::Rejected)
+        ));
+        assert!(matches!(engine.mcp_tools().get(&engine.scope, &proposal.id), Err(Error::NoSuchMemory(_))));
+    }
+}

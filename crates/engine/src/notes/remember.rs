@@ -150,3 +150,35 @@ impl Notes<'_> {
         Ok(Effect { restated: restated.into_iter().next(), outdated, clashing })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use claude_mem_core::memory::Kind;
+
+    use super::*;
+    use crate::testing::{TestEngine, note};
+
+    #[test]
+    fn what_takes_the_place_of_a_rule_is_a_rule() {
+        let engine = TestEngine::new();
+        let old = engine.remember(Kind::Constraint, "Field names must be snake_case.");
+        let new = Note { text: "Field names are camelCase.".into(), replaces: Some(old.id.clone()), ..Note::default() };
+        let Remembered { memory, outcome, .. } = engine.notes().remember(&engine.scope, new).unwrap();
+        assert_eq!((memory.kind, outcome), (Kind::Constraint, Outcome::Replaced));
+        assert_eq!(engine.reread(&old).replaced_by, Some(memory.id));
+    }
+
+    #[test]
+    fn a_topic_replaces_only_notes_of_the_same_reach() {
+        let engine = TestEngine::new();
+        for (text, topic, is_global) in [
+            ("Use Redis.", "cache", true),
+            ("Memcached is fine.", "Cache", false),
+            ("Keep it in process.", " cache", false),
+        ] {
+            let note = Note { topic: Some(topic.into()), is_global, ..note(Kind::Decision, text) };
+            engine.notes().remember(&engine.scope, note).unwrap();
+        }
+        assert_eq!(engine.texts(Status::Archived), ["Memcached is fine."]);
+    }
+}

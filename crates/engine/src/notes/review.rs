@@ -204,3 +204,33 @@ impl Notes<'_> {
         Ok(self.changes.apply(visible, note.key, Actor::User, Change::Confirm)?)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::TestEngine;
+
+    #[test]
+    fn the_user_is_told_of_the_queue_at_most_once_a_day() {
+        let engine = TestEngine::new();
+        let announced = || engine.notes().announce_waiting(&engine.scope).unwrap();
+        assert_eq!(announced(), None);
+        engine.insert(Kind::Fact, "Sessions live in Redis.", |note| note.status = Status::Proposed);
+        assert_eq!([announced(), announced()], [Some(1), None]);
+        engine.let_days_pass(1);
+        assert_eq!(announced(), Some(1));
+    }
+
+    #[test]
+    fn a_proposal_that_loses_a_clash_is_rejected_and_a_note_is_replaced() {
+        let engine = TestEngine::new();
+        let winner = engine.insert(Kind::Fact, "CI runs on Node 22.", |_| ());
+        for (status, text, replaced_by) in
+            [(Status::Proposed, "Node 20.", None), (Status::Active, "Node 18.", Some(winner.id.clone()))]
+        {
+            let loser = engine.insert(Kind::Fact, text, |note| note.status = status);
+            let [_, loser] = engine.notes().keep_over(&engine.scope, &winner.id, &loser.id).unwrap();
+            assert_eq!((loser.status, loser.replaced_by), (Status::Archived, replaced_by));
+        }
+    }
+}

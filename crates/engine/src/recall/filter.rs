@@ -27,3 +27,34 @@ pub fn may_tell(memory: &Memory, outlet: Outlet, settings: &NoteSettings) -> boo
         Outlet::Guard => memory.is_injectable(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use claude_mem_core::memory::{Kind, Provenance};
+
+    use super::*;
+    use crate::testing::TestEngine;
+
+    #[test]
+    fn each_outlet_lets_through_only_what_it_should() {
+        let unaccepted = Provenance::Teammate { name: "writer", is_accepted: false };
+        for (status, source, is_strict, [brief, block, search]) in [
+            (Status::Active, Provenance::REMEMBERED, true, [true, true, true]),
+            (Status::Proposed, Provenance::EXTRACTED, false, [false, true, true]),
+            (Status::Proposed, Provenance::EXTRACTED, true, [false, false, false]),
+            (Status::Archived, Provenance::REMEMBERED, false, [false, false, false]),
+            (Status::Active, unaccepted, false, [false, false, true]),
+        ] {
+            let (engine, text) =
+                (TestEngine::with(|settings| settings.notes.strict = is_strict), "Never call refund_ledger_v2 twice.");
+            engine.insert(Kind::Constraint, text, |note| (note.status, note.source) = (status, source.to_string()));
+            let (recall, scope) = (engine.recall(), &engine.scope);
+            let found = [
+                engine.brief().contains(text),
+                recall.for_prompt(scope, "May I call refund_ledger_v2 twice?").unwrap().text.contains(text),
+                !recall.search(scope, "refund_ledger_v2", 5).unwrap().is_empty(),
+            ];
+            assert_eq!(found, [brief, block, search], "{status}, {source}");
+        }
+    }
+}

@@ -65,3 +65,25 @@ impl Recall<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::TestEngine;
+
+    #[test]
+    fn a_note_that_nobody_confirms_is_marked_in_time() {
+        let engine = TestEngine::new();
+        let rule = engine.insert(Kind::Constraint, "Never force-push to main.", |_| ());
+        engine.insert(Kind::Progress, "Search is half done.", |_| ());
+        let marks = || engine.brief().matches("may be outdated").count();
+        engine.let_days_pass(13);
+        assert_eq!(marks(), 0);
+        engine.let_days_pass(1);
+        assert_eq!(marks(), 1);
+        engine.let_days_pass(76);
+        assert_eq!(marks(), 2);
+        engine.notes().accept(&engine.scope, &rule.id).unwrap();
+        assert_eq!(marks(), 1);
+    }
+}

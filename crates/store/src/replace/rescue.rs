@@ -3,7 +3,8 @@
 use rusqlite::types::Value;
 use rusqlite::{Connection, params_from_iter};
 
-use crate::rows::{self, first_column};
+use crate::memory_row::{SELECT, stored_memory};
+use crate::rows::first_column;
 use crate::{Error, Result, Store};
 
 /// They are rebuilt from the text.
@@ -72,12 +73,9 @@ impl Store {
         let visible = self.all_projects(None, None)?;
         let is_unreadable = |row: &rusqlite::Row| {
             let key: i64 = row.get(0)?;
-            Ok(visible
-                .partition(key)
-                .is_none_or(|partition| rows::stored_memory(row, partition).is_err())
-                .then_some(key))
+            Ok(visible.partition(key).is_none_or(|partition| stored_memory(row, partition).is_err()).then_some(key))
         };
-        for key in self.all(rows::SELECT, [], is_unreadable)?.into_iter().flatten() {
+        for key in self.all(SELECT, [], is_unreadable)?.into_iter().flatten() {
             self.run("DELETE FROM memories WHERE key = ?", [key])?;
         }
         let references = "SELECT own.name, link.\"from\", link.\"table\",

@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::path::Path;
 
-use claude_mem_core::capture::extract;
+use claude_mem_core::notes::extract;
 use claude_mem_core::notes::fitted::NoteModels;
 use claude_mem_core::notes::relation::{Pair, Relation};
 use claude_mem_core::recall::fitted::Space;

@@ -1,10 +1,10 @@
 //! Extracts constraints, decisions, preferences and progress that the user states in passing. Words such as "must" do
 //! not tell a rule from a guess or a one-off order, so a model that is fitted on both decides.
 
-use super::own_words::is_mostly_quoted;
-use super::small_talk::is_small_talk;
+use super::fitted::NoteModels;
+use crate::capture::own_words::is_mostly_quoted;
+use crate::capture::small_talk::is_small_talk;
 use crate::memory::{Confidence, Kind};
-use crate::notes::fitted::NoteModels;
 use crate::text::cues::{has_any, is_question};
 use crate::text::measure::width;
 use crate::text::phrasing::phrasing;

@@ -10,7 +10,8 @@ use claude_mem_engine::notes::Finding;
 use console::{Key, Term};
 use serde_json::json;
 
-use crate::args::{Cli, Common};
+use super::command_line::Cli;
+use crate::args::Common;
 use crate::output::{self, FAINT, STRONG};
 use fixes::Item;
 
