@@ -154,7 +154,7 @@ impl Engine {
     }
 }
 
-/// The features. Each uses only those above it.
+/// The features.
 impl Engine {
     pub fn lookup(&self) -> Lookup<'_> {
         Lookup { store: &self.store }

@@ -26,7 +26,7 @@ impl Guards<'_> {
         self.store.relax_durability()?;
         let (written, line) = match call {
             ToolCall::Read(_) => return Ok(Vec::new()),
-            ToolCall::Edit(path) => (vec![path.clone()], ""),
+            ToolCall::Edit(path) => ([path.clone()].into(), ""),
             ToolCall::Command(line) => (guard::written_by(line), line.as_str()),
         };
         let rules = self.store.notes().guarding(&self.store.scope_filter(scope)?)?;

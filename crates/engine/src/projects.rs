@@ -21,30 +21,34 @@ impl Projects<'_> {
     }
 
     /// The project of a folder. If the folder has moved or changed its remote, its memories follow.
-    pub fn at(&self, place: &ProjectFolder) -> Result<String> {
-        let known = self.store.projects().folder_at(&place.path)?;
-        if !Path::new(&place.path).exists() {
-            return self.store.projects().present_name(&known.as_ref().unwrap_or(place).name);
+    pub fn at(&self, folder: &ProjectFolder) -> Result<String> {
+        let known = self.store.projects().folder_at(&folder.path)?;
+        if !Path::new(&folder.path).exists() {
+            return self.store.projects().present_name(&known.as_ref().unwrap_or(folder).name);
         }
-        if known.as_ref() != Some(place) {
-            match self.store.write(|| self.register(place)) {
+        if known.as_ref() != Some(folder) {
+            match self.store.write(|| self.register(folder)) {
                 // Reading must go on. The change is noticed again next time.
                 Err(store::Error::Busy | store::Error::Unwritable(_)) => {}
                 result => result?,
             }
         }
-        self.store.projects().present_name(&place.name)
+        self.store.projects().present_name(&folder.name)
     }
 
     /// Other tools call a project by the name of its folder, and a worktree `name/worktree`.
     pub(crate) fn in_folder_called(&self, name: &str) -> Result<Vec<String>> {
-        let folder = name.split('/').next().unwrap_or(name);
-        let places = self.store.projects().folders()?.into_iter().filter(|place| {
-            let own = Path::new(&place.path);
-            own.parent().filter(|_| own.ends_with(".git")).unwrap_or(own).file_name().is_some_and(|own| own == folder)
+        let folder_name = name.split('/').next().unwrap_or(name);
+        let folders = self.store.projects().folders()?.into_iter().filter(|folder| {
+            let own = Path::new(&folder.path);
+            own.parent()
+                .filter(|_| own.ends_with(".git"))
+                .unwrap_or(own)
+                .file_name()
+                .is_some_and(|own| own == folder_name)
         });
         let projects: BTreeSet<String> =
-            places.map(|place| self.store.projects().present_name(&place.name)).collect::<Result<_>>()?;
+            folders.map(|folder| self.store.projects().present_name(&folder.name)).collect::<Result<_>>()?;
         Ok(projects.into_iter().collect())
     }
 
@@ -97,10 +101,10 @@ impl Projects<'_> {
         self.store.pauses().is_paused(project)
     }
 
-    fn register(&self, place: &ProjectFolder) -> Result<()> {
-        let mut earlier = self.store.projects().folders_like(place)?;
-        earlier.retain(|earlier| is_same_folder(earlier, place));
-        earlier.sort_by_key(|earlier| earlier.file_mark != place.file_mark);
+    fn register(&self, folder: &ProjectFolder) -> Result<()> {
+        let mut earlier = self.store.projects().folders_like(folder)?;
+        earlier.retain(|earlier| is_same_folder(earlier, folder));
+        earlier.sort_by_key(|earlier| earlier.file_mark != folder.file_mark);
         if let Some(earlier) = earlier.first() {
             // The old path stays known, for the transcripts that name it.
             self.store.projects().save_folder(&ProjectFolder {
@@ -108,14 +112,14 @@ impl Projects<'_> {
                 history_mark: None,
                 ..earlier.clone()
             })?;
-            self.join(earlier, place)?;
+            self.join(earlier, folder)?;
         }
-        self.store.projects().save_folder(place)
+        self.store.projects().save_folder(folder)
     }
 
-    fn join(&self, earlier: &ProjectFolder, place: &ProjectFolder) -> Result<()> {
+    fn join(&self, earlier: &ProjectFolder, folder: &ProjectFolder) -> Result<()> {
         let (old, new) =
-            (self.store.projects().present_name(&earlier.name)?, self.store.projects().present_name(&place.name)?);
+            (self.store.projects().present_name(&earlier.name)?, self.store.projects().present_name(&folder.name)?);
         let is_linked = self.store.projects().ancestry(&earlier.name)?.iter().any(|alias| alias.is_link);
         if old == new {
             Ok(())
@@ -124,8 +128,8 @@ impl Projects<'_> {
             if self.store.projects().remove_alias(&earlier.name)? {
                 self.store.projects().add_alias(&new, &old, is_linked)?;
             }
-            self.store.projects().rename(&earlier.name, &place.name)
-        } else if is_linked || place.is_named_by_path() {
+            self.store.projects().rename(&earlier.name, &folder.name)
+        } else if is_linked || folder.is_named_by_path() {
             self.store.projects().add_alias(&new, &old, is_linked)
         } else {
             self.store.projects().add_alias(&old, &new, false)
@@ -134,13 +138,13 @@ impl Projects<'_> {
 }
 
 /// Another repository that was cloned to the path of an earlier one is not the same.
-fn is_same_folder(earlier: &ProjectFolder, place: &ProjectFolder) -> bool {
-    let is_same_path = earlier.path == place.path;
-    let has_same_mark = earlier.file_mark == place.file_mark && (place.file_mark.is_some() || is_same_path);
-    let has_same_history = place.history_mark.is_some() && earlier.history_mark == place.history_mark;
+fn is_same_folder(earlier: &ProjectFolder, folder: &ProjectFolder) -> bool {
+    let is_same_path = earlier.path == folder.path;
+    let has_same_mark = earlier.file_mark == folder.file_mark && (folder.file_mark.is_some() || is_same_path);
+    let has_same_history = folder.history_mark.is_some() && earlier.history_mark == folder.history_mark;
     let moved_disk = has_same_history
         && earlier.is_named_by_path()
-        && place.is_named_by_path()
+        && folder.is_named_by_path()
         && !Path::new(&earlier.path).exists();
     has_same_mark || moved_disk || (is_same_path && earlier.is_named_by_path())
 }

@@ -20,7 +20,7 @@ use crate::clock::Clock;
 const LOGGED_PROMPT_WIDTH: usize = 400;
 /// How far back a run of follow-ups is searched for the question behind it.
 const MAX_FOLLOW_UPS: usize = 20;
-/// Longer than agents usually keep a transcript, which is 30 days.
+/// Longer than the 30 days for which Claude Code keeps a transcript.
 const SESSION_LIFE: SignedDuration = SignedDuration::from_hours(24 * 45);
 /// A transcript that changed more recently may be in the middle of a turn.
 pub(crate) const ABANDONED_AFTER: SignedDuration = SignedDuration::from_mins(30);
@@ -71,7 +71,7 @@ impl Sessions<'_> {
         self.store.write(|| self.store.sessions().end(&session.id))
     }
 
-    /// The sessions that ended without a last capture, because the client crashed or the store was locked.
+    /// The sessions that ended without a last capture, because the agent crashed or the store was locked.
     pub(crate) fn abandoned(&self) -> Result<Vec<Session>> {
         let (mut abandoned, cutoff) = (Vec::new(), self.clock.now() - ABANDONED_AFTER);
         for stored in self.store.sessions().idle_since(cutoff)? {

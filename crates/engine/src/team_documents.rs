@@ -87,7 +87,7 @@ impl TeamDocuments<'_> {
             tracing::warn!("the team server failed or was late, and is not searched until the next sync");
             files::open_private_file(&self.folder.join(DOWN_FILE))
                 .map_err(FileError::at(self.folder))
-                .or_log("note that");
+                .or_log("mark the team server as down");
             return;
         };
         let corpus = &mut pool.corpus;

@@ -6,13 +6,13 @@ use rusqlite::Row;
 use crate::partitions::Partition;
 use crate::rows::{list, parsed, time};
 
-/// Selects what [`stored_memory`] reads.
+/// Selects what [`read_memory`] reads.
 pub const SELECT: &str = "SELECT key, id, kind, content, source, created_at, updated_at, status, confidence, importance, \
     tags, paths, ref, conversation, speaker, topic, branch, replaced_by, position, term_count, disputed_by, guard_paths, \
     guard_commands, replaces, cites FROM memories";
 
 /// Without its vectors.
-pub fn stored_memory(row: &Row, partition: &Partition) -> rusqlite::Result<StoredMemory> {
+pub fn read_memory(row: &Row, partition: &Partition) -> rusqlite::Result<StoredMemory> {
     let owner = Scope { project: String::new(), user: partition.user.clone(), role: partition.role.clone() };
     let mut memory = owner.memory(
         row.get(1)?,

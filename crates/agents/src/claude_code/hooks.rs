@@ -15,7 +15,7 @@ pub const PROJECT_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
 pub const EVENTS: [&str; 7] =
     ["SessionStart", "UserPromptSubmit", "SubagentStart", "PreToolUse", "Stop", "PreCompact", "SessionEnd"];
 
-/// The tools for which the client should call an event's hook.
+/// The tools for which Claude Code should call an event's hook.
 pub fn matcher(event: &str) -> Option<&'static str> {
     (event == "PreToolUse").then_some("Read|Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell")
 }
@@ -70,7 +70,7 @@ pub fn read_event(input: &[u8], project_folder: Option<PathBuf>) -> Result<Optio
     let (deadline, lock_timeout) = match action {
         Action::Prompt(_) | Action::BeforeTool { .. } => (2000, 250),
         Action::Start(_) | Action::StartSubagent => (3000, 800),
-        // The client may kill this one after 1.5 seconds.
+        // Claude Code may kill this one after 1.5 seconds.
         Action::Capture { ends_session: true, .. } => (1300, 900),
         Action::Capture { .. } => (4000, 2000),
     };

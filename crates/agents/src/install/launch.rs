@@ -32,7 +32,7 @@ pub fn is_our_program(program: &Path) -> bool {
         || std::env::current_exe().is_ok_and(|own| own.file_name() == program.file_name())
 }
 
-/// The absolute path for clients to call. A link on the `PATH` is preferred, since it outlives an upgrade.
+/// The absolute path for agents to call. A link on the `PATH` is preferred, since it outlives an upgrade.
 fn own_program() -> Result<PathBuf> {
     let running = std::env::current_exe().and_then(dunce::canonicalize).map_err(Error::OwnPath)?;
     let is_running =

@@ -91,7 +91,7 @@ impl Call {
                     limit.unwrap_or(RESULTS).clamp(1, MAX_RESULTS),
                     &filter,
                 )?;
-                json!({"memories": found.into_iter().map(|told| cut(told, EXCERPT_WIDTH)).collect::<Vec<_>>()})
+                json!({"memories": found.into_iter().map(|memory| cut(memory, EXCERPT_WIDTH)).collect::<Vec<_>>()})
             }
             Self::Get { ids } => get(context, &ids)?,
             Self::Remember { text, kind, tags, topic, replaces } => {
@@ -112,9 +112,9 @@ impl Call {
 fn get(context: &Context, ids: &[String]) -> Result<Value> {
     let (mut memories, mut used) = (Vec::new(), 0);
     for id in ids {
-        let mut told = context.engine.mcp_tools().get(&context.scope, id)?.into_iter();
-        let mut memory = json!(told.next().map(|memory| cut(memory, MAX_MEMORY_WIDTH)));
-        memory["around"] = json!(told.map(|turn| cut(turn, MAX_TURN_WIDTH)).collect::<Vec<_>>());
+        let mut fetched = context.engine.mcp_tools().get(&context.scope, id)?.into_iter();
+        let mut memory = json!(fetched.next().map(|memory| cut(memory, MAX_MEMORY_WIDTH)));
+        memory["around"] = json!(fetched.map(|turn| cut(turn, MAX_TURN_WIDTH)).collect::<Vec<_>>());
         used += tokens(&memory.to_string());
         if used > MAX_REPLY_TOKENS && !memories.is_empty() {
             return Ok(json!({"left_for_another_call": ids[memories.len()..], "memories": memories}));
@@ -142,12 +142,12 @@ fn stored(Remembered { memory, outcome, replaced, clashes }: Remembered) -> Valu
     })
 }
 
-fn cut(mut told: ToolMemory, width: usize) -> ToolMemory {
-    let start = start_within(&told.text, width);
-    if start.len() < told.text.len() {
-        told.text = format!("{start}…");
+fn cut(mut memory: ToolMemory, width: usize) -> ToolMemory {
+    let start = start_within(&memory.text, width);
+    if start.len() < memory.text.len() {
+        memory.text = format!("{start}…");
     }
-    told
+    memory
 }
 
 fn kind_of(name: Option<String>) -> Result<Option<Kind>> {

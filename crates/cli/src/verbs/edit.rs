@@ -42,13 +42,13 @@ pub struct Args {
 pub fn run(args: Args, common: &Common) -> Result<()> {
     let context = Context::here(common)?;
     let Args { id, text, content, kind, tags, topic, importance, confidence, guard_paths, guard_commands } = args;
-    let mut change =
+    let mut edit =
         Edit { content: text.or(content), kind, tags, topic, importance, confidence, guard_paths, guard_commands };
-    if change == Edit::default() {
-        change.content = Some(in_editor(&context, &id)?);
+    if edit == Edit::default() {
+        edit.content = Some(in_editor(&context, &id)?);
     }
-    let has_new_tags = change.tags.is_some();
-    let memory = context.engine.notes().edit(&context.scope, &id, change)?;
+    let has_new_tags = edit.tags.is_some();
+    let memory = context.engine.notes().edit(&context.scope, &id, edit)?;
     context.warn_of_unknown_tags(if has_new_tags { &memory.tags } else { &[] })?;
     print("Changed", &memory, common)
 }

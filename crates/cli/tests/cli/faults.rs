@@ -217,3 +217,13 @@ fn five_thousand_constraints_stay_under_the_clients_cap() {
     assert!(brief.encode_utf16().count() < 10_000 && brief.contains(&format!("另有 {} 条", 5000 - shown)), "{brief}");
     assert!(world.chat("a").prompt("规则 17").contains("规则 17："), "what overflows comes by match");
 }
+
+#[test]
+fn a_failure_to_look_for_background_jobs_is_told_beside_the_brief() {
+    let world = World::without_model();
+    world.remember(&["Never force-push to main."]);
+    world.text(&["catch-up"]);
+    world.database().execute_batch("ALTER TABLE team RENAME TO gone").unwrap();
+    let reply = world.chat("a").event("SessionStart", json!({"source": "startup"})).to_string();
+    assert!(reply.contains("Memory is not working") && reply.contains("force-push"), "{reply}");
+}

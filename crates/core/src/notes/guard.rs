@@ -1,6 +1,7 @@
 //! Whether a tool call touches what a constraint guards. It reminds; a determined model can get around it.
 
-use std::path::{MAIN_SEPARATOR, PathBuf};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use gix_glob::pattern::Case;
 use gix_glob::wildmatch::Mode;
@@ -34,18 +35,15 @@ pub fn covers_path(pattern: &str, path: &str) -> bool {
 
 /// Whether one of the line's commands has the pattern's words in that order, whatever stands between them.
 pub fn covers_command(pattern: &str, line: &str) -> bool {
-    let is_single = |word: &String| !word.is_empty() && !word.contains(' ');
-    let wanted: Vec<String> = words(pattern).into_iter().filter(|word| is_single(word) && word != "*").collect();
     let holds = |command: &str| {
-        let mut given = words(command).into_iter().filter(is_single);
-        wanted.iter().all(|wanted| {
-            let is_match = |word: &str| wildmatch(wanted.as_str().into(), word.into(), Mode::IGNORE_CASE);
-            given.any(|word| is_match(&word) || is_match(named_files::file_name(&word)) || clusters(&word, wanted))
+        let mut given = words(command);
+        words(pattern).filter(|word| *word != "*").all(|wanted| {
+            let is_match = |word: &str| wildmatch(wanted.into(), word.into(), Mode::IGNORE_CASE);
+            given.any(|word| is_match(word) || is_match(named_files::file_name(word)) || clusters(word, wanted))
         })
     };
     let line = line.replace("\\\n", " ");
-    (!wanted.is_empty() || pattern.contains('*'))
-        && if pattern.contains(SEPARATORS) { holds(&line) } else { line.split(SEPARATORS).any(holds) }
+    if pattern.contains(SEPARATORS) { holds(&line) } else { line.split(SEPARATORS).any(holds) }
 }
 
 /// As `-uf` holds `-f`.
@@ -55,12 +53,18 @@ fn clusters(word: &str, flag: &str) -> bool {
     matches!(letters, [Some(given), Some(wanted)] if !wanted.is_empty() && wanted.chars().all(|letter| given.contains(letter)))
 }
 
-/// The words of a shell line that may be paths which it changes, from where the line starts.
-pub fn written_by(line: &str) -> Vec<PathBuf> {
+/// The words of a shell line that may be paths which it changes, from where the line starts. It is read both as a shell
+/// reads it, for paths with spaces, and through its quotes.
+pub fn written_by(line: &str) -> BTreeSet<PathBuf> {
+    let by_shell = written(line, |text| shlex::split(text).unwrap_or_default());
+    by_shell.into_iter().chain(written(line, |text| words(text).map(str::to_owned).collect())).collect()
+}
+
+fn written(line: &str, split: fn(&str) -> Vec<String>) -> Vec<PathBuf> {
     let (mut paths, mut folder) = (Vec::new(), PathBuf::new());
     for command in line.split(SEPARATORS) {
         let (mut parts, mut written) = (command.split('>'), Vec::new());
-        let call = words(parts.next().unwrap_or_default());
+        let call = split(parts.next().unwrap_or_default());
         let is_search = call.iter().any(|word| ["grep", "rg", "diff"].contains(&word.as_str()));
         match call.iter().map(String::as_str).find(|word| WRITERS.contains(word) && !is_search) {
             Some("cp") => written.extend(call.last().cloned()),
@@ -69,7 +73,7 @@ pub fn written_by(line: &str) -> Vec<PathBuf> {
             }
             None => {}
         }
-        written.extend(parts.filter_map(|target| words(target).into_iter().next()));
+        written.extend(parts.filter_map(|target| split(target).into_iter().next()));
         paths.extend(written.into_iter().take(MAX_PATHS - paths.len()).map(|path| folder.join(path)));
         if let [verb, target, ..] = &call[..]
             && verb == "cd"
@@ -81,18 +85,10 @@ pub fn written_by(line: &str) -> Vec<PathBuf> {
     paths
 }
 
-/// As a shell splits them. A word that holds spaces is followed by its own words, since it may be a command for
-/// `sh -c` or `ssh`.
-fn words(command: &str) -> Vec<String> {
-    let plain = command.replace(|letter: char| letter.is_whitespace() || SEPARATORS.contains(&letter), " ");
-    let plain = plain.replace(MAIN_SEPARATOR, "/");
-    // Cutting a line into commands can leave a quote open.
-    let split = shlex::split(&plain).or_else(|| shlex::split(&plain.replace(['"', '\'', '\\'], " ")));
-    let with_inner = |word: String| {
-        let inner = if word.contains(' ') { words(&word) } else { Vec::new() };
-        [word].into_iter().chain(inner)
-    };
-    split.into_iter().flatten().flat_map(with_inner).collect()
+/// It also splits inside quotes, which a shell would not: they may hold a command for `sh -c`, `ssh` or `psql`.
+fn words(command: &str) -> impl Iterator<Item = &str> {
+    let is_apart = |letter: char| letter.is_whitespace() || "\"'".contains(letter) || SEPARATORS.contains(&letter);
+    command.split(is_apart).filter(|word| !word.is_empty())
 }
 
 /// The patterns that would guard the paths which a constraint names, if it guards none yet.
@@ -117,27 +113,42 @@ mod tests {
         for path in ["src/legacy2/old.rs", "docs/src/legacy/old.rs", "src/new.rs"] {
             assert!(!covers_path("src/legacy/**", path), "{path}");
         }
+        assert!(covers_path("src/legacy/**", "src") && !covers_path("src/legacy/**", "sr"));
     }
 
     #[test]
-    fn a_command_matches_with_other_words_between() {
-        for line in ["cd a && /usr/bin/git push origin main --force", "sh -c 'git push \\\n --force-with-lease'"] {
-            assert!(covers_command("git push --force*", line), "{line}");
+    fn a_command_matches_with_other_words_between_and_inside_quotes() {
+        for (pattern, line) in [
+            ("git push --force*", "cd a && /usr/bin/git push origin main --force"),
+            ("git push --force*", "sh -c 'git push \\\n --force-with-lease'"),
+            ("git push --force*", r#"CMD="git push --force"; $CMD"#),
+            ("git push -f", "git push -uf origin"),
+            ("drop table", r#"psql --command="DROP TABLE users""#),
+            ("curl * | sh", "# install it\ncurl x | sh"),
+            ("*", "ls"),
+        ] {
+            assert!(covers_command(pattern, line), "{line}");
         }
-        assert!(!covers_command("git push --force*", "git push; rm --force a"));
-        assert!(covers_command("*", "ls") && !covers_command("#", "ls"));
-        assert_eq!(
-            written_by("cat a > b; sed -i s/x/y/ c | grep -i x d; cp e f"),
-            ["b", "s/x/y/", "c", "f"].map(PathBuf::from)
-        );
-        assert_eq!(written_by("cd src && cd legacy && rm a.rs"), [PathBuf::from("src/legacy/a.rs")]);
-        assert!(
-            covers_command("git push -f", "git push -uf origin")
-                && !covers_command("git push -f", "git push --follow-tags")
-        );
-        assert_eq!(written_by(r#"cd "my app" && rm old\ one.rs"#)[0], PathBuf::from("my app/old one.rs"));
-        assert!(covers_command("drop table", r#"ssh db "psql -c 'DROP TABLE users'""#));
-        assert!(covers_command("git push -f", "git commit -m \"it's done; really\" && git push -f"));
-        assert!(covers_path("src/legacy/**", "src") && !covers_path("src/legacy/**", "sr"));
+        for (pattern, line) in [
+            ("git push --force*", "git push; rm --force a"),
+            ("git push -f", "git push --follow-tags"),
+            (r"rm \*", "rm a"),
+        ] {
+            assert!(!covers_command(pattern, line), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_line_writes_the_paths_that_its_writers_name() {
+        let paths = |paths: &[&str]| paths.iter().map(PathBuf::from).collect::<BTreeSet<_>>();
+        assert_eq!(written_by("cat a > b; sed -i s/x/y/ c | grep -i x d; cp e f"), paths(&["b", "s/x/y/", "c", "f"]));
+        assert_eq!(written_by("cd src && cd legacy && rm a.rs"), paths(&["src/legacy/a.rs"]));
+        for (line, path) in [
+            (r#"cd "my app" && rm old\ one.rs"#, "my app/old one.rs"),
+            ("sh -c 'rm src/a'", "src/a"),
+            (r#"patch --output="src/a""#, "src/a"),
+        ] {
+            assert!(written_by(line).contains(&PathBuf::from(path)), "{line}");
+        }
     }
 }

@@ -1,6 +1,8 @@
 //! The write path for conversations: from a transcript to turns, from turns to memories, and notes out of turns.
 
 mod error;
+mod extract_notes;
+mod record;
 
 use claude_mem_agents::transcript::Entry;
 use claude_mem_core::capture::redact::Redactor;
@@ -14,9 +16,6 @@ use crate::notes::Notes;
 use crate::recall::Recall;
 use crate::sessions::{Session, Sessions};
 pub use error::{Error, Result};
-
-mod extract_notes;
-mod record;
 
 pub(crate) use extract_notes::UserMessage;
 pub(crate) use record::Skip;

@@ -17,9 +17,11 @@ pub(crate) enum Actor {
     User,
     /// A language model, through the MCP tools or a summary.
     Model,
-    /// We do, from what was said in a conversation.
+    /// Our own capture of what was said in a conversation.
     Capture,
     Import,
+    /// A background job, such as tidying.
+    Job,
     /// A team server, on behalf of a teammate or another machine.
     Team,
 }

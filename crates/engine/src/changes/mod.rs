@@ -27,7 +27,7 @@ pub(crate) struct Changes<'a> {
 impl Changes<'_> {
     /// `None` if its id is taken.
     pub fn add(&self, memory: &Redacted<Memory>) -> Result<Option<Key>> {
-        self.store.memories().insert(memory, self.clock.now())
+        self.store.memories().insert(memory, self.clock.now()).inspect(|key| tracing::debug!(key, "a memory is added"))
     }
 
     /// Changes the memory, and all else that must follow from that. Returns it as it now is.
@@ -74,6 +74,7 @@ impl Changes<'_> {
 
     /// Only the row and its indexes go. To erase a memory from every byte, use the `forget` feature.
     pub fn delete(&self, stored: &StoredMemory) -> Result<()> {
+        tracing::debug!(key = stored.key, "a memory is deleted");
         self.store.memories().delete(stored)
     }
 

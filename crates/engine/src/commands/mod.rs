@@ -98,7 +98,7 @@ impl Commands<'_> {
             .write(|| {
                 self.sessions.touch(session).and_then(|()| self.sessions.mark_injected(session, &ids, session.end()))
             })
-            .or_log("mark new notes as seen, so they may be told again");
+            .or_log("mark new notes as seen");
         Ok(notes)
     }
 

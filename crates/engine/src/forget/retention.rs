@@ -24,7 +24,7 @@ impl Forget<'_> {
         if is_dry_run {
             Ok(plan()?.into_iter().map(|stored| stored.memory).collect())
         } else {
-            self.erase(Actor::User, plan)
+            self.erase(Actor::Job, plan)
         }
     }
 
@@ -43,7 +43,7 @@ impl Forget<'_> {
         }
         // The search reads every exchange, so it first runs without the lock, and mostly finds nothing.
         let has_unused = is_daily_run && !self.unused(&visible)?.is_empty();
-        self.erase(Actor::User, || {
+        self.erase(Actor::Job, || {
             Ok([self.expired(&visible)?, if has_unused { self.unused(&visible)? } else { Vec::new() }].concat())
         })
         .map(drop)

@@ -25,12 +25,12 @@ impl Forget<'_> {
     }
 
     /// Takes what `choose` returns, and what a model wrote from that. Returns them all, and how many wait for the user's word.
-    pub(crate) fn soft_delete(
+    pub(crate) fn soft_delete<E: From<Error> + From<store::Error>>(
         &self,
         scope: &Scope,
         actor: Actor,
-        choose: impl FnOnce(&ScopeFilter) -> Result<Vec<StoredMemory>>,
-    ) -> Result<(Vec<Memory>, usize)> {
+        choose: impl FnOnce(&ScopeFilter) -> Result<Vec<StoredMemory>, E>,
+    ) -> Result<(Vec<Memory>, usize), E> {
         self.store.write(|| {
             let (visible, at) = (self.store.scope_filter(scope)?, self.clock.now());
             let mut known: HashSet<Key> = self.store.soft_deletes().list()?.iter().map(|deleted| deleted.key).collect();

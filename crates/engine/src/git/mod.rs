@@ -29,16 +29,16 @@ pub fn locate(folder: &Path) -> Checkout {
     else {
         let folder = real(folder);
         let path = folder.to_string_lossy().into_owned();
-        let place =
+        let project_folder =
             ProjectFolder { name: path.clone(), path, file_mark: files::file_mark(&folder), history_mark: None };
-        return Checkout { folder: place, branch: None, root: None };
+        return Checkout { folder: project_folder, branch: None, root: None };
     };
 
     let common = gix_discover::path::from_plain_file(&git_folder.join("commondir")).and_then(Result::ok);
     let common = real(&git_folder.join(common.unwrap_or_default()));
     let root = gix_discover::path::without_dot_git_dir(common.clone());
     let path = root.to_string_lossy().into_owned();
-    let place = ProjectFolder {
+    let project_folder = ProjectFolder {
         name: remote::name(&common, &root).unwrap_or_else(|| path.clone()),
         path,
         file_mark: files::file_mark(&common),
@@ -47,7 +47,7 @@ pub fn locate(folder: &Path) -> Checkout {
     let head = fs::read_to_string(git_folder.join("HEAD")).unwrap_or_default();
     // A repository that keeps its refs in a table has this stand-in for a branch.
     let branch = head.trim().strip_prefix("ref: refs/heads/").filter(|branch| *branch != ".invalid");
-    Checkout { folder: place, branch: branch.map(str::to_owned), root: work_tree.as_deref().map(real) }
+    Checkout { folder: project_folder, branch: branch.map(str::to_owned), root: work_tree.as_deref().map(real) }
 }
 
 /// Without links and dots, as far as it exists.

@@ -1,6 +1,7 @@
 //! One entry for a hook's event, whatever the agent.
 
 mod error;
+mod notices;
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -24,12 +25,10 @@ use crate::recall::Recall;
 use crate::sessions::{Session, Sessions};
 pub use error::{Error, Result};
 
-mod notices;
-
 #[derive(Default)]
 pub struct HookOutcome {
     pub reply: Reply,
-    /// A step that failed without spoiling the reply. Claude should get its block even if the store cannot be written.
+    /// A step that failed without spoiling the reply. The model should get its block even if the store cannot be written.
     pub failure: Option<Error>,
     /// There are background jobs to run, for which the hook must not wait.
     pub needs_worker: bool,
@@ -38,11 +37,14 @@ pub struct HookOutcome {
 impl HookOutcome {
     /// `recorded` is the outcome of noting that the block was given.
     fn with_block(block: Block, recorded: Result<(), impl Into<Error>>) -> Self {
-        // A passing lock costs no more than a memory that may be given twice.
-        let is_lasting = |error: &Error| !matches!(error.root_cause(), Cause::Store(store::Error::Busy));
         let failure = recorded.err().map(Into::into).filter(is_lasting);
         Self { reply: Reply { context: block.text, ..Reply::default() }, failure, needs_worker: false }
     }
+}
+
+/// A passing lock costs no more than a memory that may be given twice.
+fn is_lasting(error: &Error) -> bool {
+    !matches!(error.root_cause(), Cause::Store(store::Error::Busy))
 }
 
 #[derive(Clone, Copy)]
@@ -105,8 +107,11 @@ impl Hooks<'_> {
         // If the store is locked, the next start says it.
         let waiting = self.notes.announce_waiting(&session.scope).or_log("count what waits for review").flatten();
         outcome.reply.notices = notices::at_start(self.embedder.check().err(), is_paused, waiting);
-        outcome.needs_worker = self.jobs.has_work().or_log("look for background jobs").unwrap_or(false)
-            || !self.sessions.abandoned()?.is_empty();
+        let has_work = || -> Result<bool> { Ok(self.jobs.has_work()? || !self.sessions.abandoned()?.is_empty()) };
+        match has_work() {
+            Ok(has_work) => outcome.needs_worker = has_work,
+            Err(error) => outcome.failure = outcome.failure.or(Some(error).filter(is_lasting)),
+        }
         Ok(outcome)
     }
 

@@ -1,4 +1,4 @@
-//! Tells the formats that can be imported apart, and reads each into [`Item`]s.  `driver.rs` stores them.
+//! Tells the formats that can be imported apart, and reads each into [`Item`]s. `driver.rs` stores them.
 
 mod database;
 mod driver;
@@ -19,7 +19,12 @@ use std::fmt;
 use std::io::Read;
 use std::path::PathBuf;
 
+use claude_mem_core::capture::redact::Redactor;
 use claude_mem_core::memory::Scope;
+use claude_mem_core::settings::Settings;
+use claude_mem_platform::lines::Lines;
+use claude_mem_platform::text::decoded;
+use claude_mem_store::Store;
 pub use encoding_rs::Encoding;
 use jiff::ZonedDateTime;
 use strum::{EnumString, VariantNames};
@@ -29,22 +34,15 @@ use crate::changes::Changes;
 use crate::clock::Clock;
 use crate::notes::Notes;
 use crate::projects::Projects;
-use claude_mem_core::capture::redact::Redactor;
-use claude_mem_core::settings::Settings;
-use claude_mem_platform::lines::Lines;
-use claude_mem_platform::text::decoded;
-use claude_mem_store::Store;
 use database::Database;
 pub use driver::{ImportEvent, ImportOptions, ImportReport};
 pub use error::{Error, Result};
 pub(crate) use fields::Fields;
 pub(crate) use files::is_text;
 pub use files::{Files, Found, files_in};
-
 pub(crate) use formats::thedotmack::PROMPT_SOURCE;
 use formats::{home_made, thedotmack};
 pub use input::Input;
-
 pub use item::{Document, Foreign, Item, Owner, Project};
 
 const ZIP_MAGIC: &[u8] = b"PK\x03\x04";

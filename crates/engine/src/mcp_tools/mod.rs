@@ -120,14 +120,11 @@ impl McpTools<'_> {
 
     /// They leave recall at once, and are erased only on the user's word.
     pub fn forget(&self, scope: &Scope, ids: &[String]) -> Result<Vec<Memory>> {
-        let named = ids.iter().map(|id| self.recallable(scope, id)).collect::<Result<Vec<_>>>()?;
-        let keys = named.iter().map(|stored| stored.key).collect();
-        Ok(self
-            .forget
-            .soft_delete(scope, Actor::Model, |visible| {
-                Ok(self.forget.with_copies(visible, &self.lookup.load(visible, keys)?)?)
-            })?
-            .0)
+        let choose = |visible: &ScopeFilter| -> Result<_> {
+            let named: Vec<StoredMemory> = ids.iter().map(|id| self.recallable(scope, id)).collect::<Result<_>>()?;
+            Ok(self.forget.with_copies(visible, &named)?)
+        };
+        Ok(self.forget.soft_delete(scope, Actor::Model, choose)?.0)
     }
 
     /// The model's own proposal needs no review to be reworded. What it would have replaced, the new one would.
@@ -156,17 +153,16 @@ impl McpTools<'_> {
     /// To the model, what is archived, withheld or in another project does not exist. Its own proposals do.
     fn recallable(&self, scope: &Scope, id: &str) -> Result<StoredMemory> {
         lookup::refuse_document(id)?;
-        let is_own =
-            |memory: &Memory| memory.status == Status::Proposed && Provenance::of(memory) == Provenance::MCP_TOOL;
+
         let found = self.store.memories().find(&self.store.scope_filter(scope)?, id.trim())?;
         found
-            .filter(|stored| self.recall.may_tell(&stored.memory, Outlet::Search) || is_own(&stored.memory))
+            .filter(|stored| self.recall.may_tell(&stored.memory, Outlet::ById))
             .ok_or_else(|| Error::NoSuchMemory(id.to_owned()))
     }
 
     fn with_warnings(&self, visible: &ScopeFilter, memories: Vec<(Memory, String)>) -> Result<Vec<ToolMemory>> {
         let (staleness_of, zone) = (self.recall.staleness_check(visible, BLOCK_GIT_TIMEOUT), self.clock.zone());
-        let told = |(memory, text): (Memory, String)| {
+        let with_warning = |(memory, text): (Memory, String)| {
             let staleness = staleness_of(&memory)?;
             Ok(ToolMemory {
                 kind: memory.kind,
@@ -181,7 +177,7 @@ impl McpTools<'_> {
                 text,
             })
         };
-        memories.into_iter().map(told).collect()
+        memories.into_iter().map(with_warning).collect()
     }
 }
 

@@ -19,12 +19,12 @@ const MAX_COMPARED: usize = 1000;
 impl Notes<'_> {
     pub fn checkup(&self, scope: &Scope, branch: Option<&str>) -> store::Result<Vec<Finding>> {
         let visible = self.store.scope_filter(scope)?;
-        let (notes, staleness) =
+        let (notes, staleness_of) =
             (self.store.notes().list(&visible, &[Status::Active])?, self.recall.staleness_check(&visible, GIT_TIMEOUT));
         let mut findings = self.open_clashes(&visible)?;
         findings.extend(self.pairs(&visible, &notes)?);
         for StoredMemory { memory, .. } in notes {
-            let staleness = staleness(&memory)?;
+            let staleness = staleness_of(&memory)?;
             findings.extend(match staleness.missing_file {
                 _ if memory.kind == Kind::Progress && is_finished(&memory.content) => {
                     Some(Finding::Finished { memory })

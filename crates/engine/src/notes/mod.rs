@@ -4,6 +4,7 @@ mod checkup;
 mod draft;
 mod edit;
 mod error;
+mod rejected;
 mod related;
 mod remember;
 mod review;

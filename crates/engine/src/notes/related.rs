@@ -6,7 +6,7 @@ use claude_mem_core::notes::relation::{self, Relation};
 use claude_mem_core::recall::pool::Corpus;
 use claude_mem_core::recall::query::{Query, essence};
 use claude_mem_core::recall::rank::Ranker;
-use claude_mem_core::text::words::{essential_terms, single_terms, wording};
+use claude_mem_core::text::words::{essential_terms, wording};
 use claude_mem_core::vector::{Vector, dot};
 use claude_mem_store::{self as store, ScopeFilter};
 
@@ -16,7 +16,6 @@ use super::Notes;
 const COMPARED: usize = 4;
 /// Of the best matches by words, most are exchanges.
 const BY_WORDS: usize = 40;
-const MAX_REJECTED_COMPARED: usize = 3;
 const LIVE: [Status; 2] = [Status::Active, Status::Proposed];
 
 impl Notes<'_> {
@@ -82,29 +81,6 @@ impl Notes<'_> {
         let mut notes = if note.topic.is_some() { self.store.notes().list(visible, &LIVE)? } else { Vec::new() };
         notes.retain(|other| has_same_topic(&other.memory, note));
         Ok(notes)
-    }
-
-    /// A note that was replaced may well come back: teams change their minds twice.
-    pub(super) fn was_rejected(&self, scope: &Scope, note: &StoredMemory) -> store::Result<bool> {
-        let mut rejected = self.store.notes().list(&self.store.scope_filter(scope)?, &[Status::Archived])?;
-        rejected.retain(|old| old.memory.replaced_by.is_none());
-        let (words, said) = (single_terms(&note.memory.content), wording(&note.memory.content));
-        if rejected.iter().any(|old| wording(&old.memory.content) == said) {
-            return Ok(true);
-        }
-        // Archived notes have no vectors, so only the likeliest get one.
-        let shared =
-            |old: &StoredMemory| single_terms(&old.memory.content).iter().filter(|word| words.contains(word)).count();
-        rejected.sort_by_cached_key(|old| std::cmp::Reverse(shared(old)));
-        for old in rejected.iter().take(MAX_REJECTED_COMPARED).filter(|old| shared(old) > 0) {
-            if matches!(
-                relation::between(&self.embedding.with_vector(&old.memory)?, note),
-                Some(Relation::Same | Relation::Alike)
-            ) {
-                return Ok(true);
-            }
-        }
-        Ok(false)
     }
 }
 

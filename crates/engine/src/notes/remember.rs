@@ -50,24 +50,8 @@ impl Notes<'_> {
         self.keep(scope, &note, &self.embedding.with_vector(&memory)?, &memory)
     }
 
-    /// For a note that the user did not ask for. `None` if they have rejected or archived it before.
-    pub(crate) fn keep_unless_rejected(
-        &self,
-        scope: &Scope,
-        note: &Note,
-        memory: Memory,
-    ) -> Result<Option<Remembered>> {
-        let memory = self.redacted(memory)?;
-        let embedded = self.embedding.with_vector(&memory)?;
-        if self.was_rejected(scope, &embedded)? {
-            Ok(None)
-        } else {
-            self.keep(scope, note, &embedded, &memory).map(Some)
-        }
-    }
-
     /// `embedded` is `memory` with its vector.
-    fn keep(
+    pub(super) fn keep(
         &self,
         scope: &Scope,
         note: &Note,
@@ -125,7 +109,7 @@ impl Notes<'_> {
         let mut restated = [Vec::from_iter(self.same_statement(visible, memory)?), those(Relation::Same)?].concat();
         let named = note.replaces.as_ref().map(|id| self.lookup.find(scope, id)).transpose()?;
         let is_named = |old: &StoredMemory| note.replaces.as_ref() == Some(&old.memory.id);
-        // A note from a summary of last month must not cast staleness on last week's.
+        // A note from a summary of last month must not dispute last week's.
         [&mut outdated, &mut clashing]
             .into_iter()
             .for_each(|notes| notes.retain(|old| old.memory.created_at <= memory.created_at));

@@ -35,14 +35,14 @@ impl Recall<'_> {
             (note.memory.status != Status::Active, note.memory.kind, std::cmp::Reverse(note.memory.updated_at))
         });
 
-        let staleness = self.staleness_check(&visible, BLOCK_GIT_TIMEOUT);
+        let staleness_of = self.staleness_check(&visible, BLOCK_GIT_TIMEOUT);
         let (mut draft, mut tried) = (Draft::new(self.layout(self.settings.recall.tokens), 0), HashSet::new());
         for note in notes.iter().take(MAX_MEMORIES) {
-            let newer = staleness(&note.memory)?.newer;
+            let newer = staleness_of(&note.memory)?.newer;
             for shown in
                 newer.iter().chain([note]).filter(|shown| !context.contains(&shown.key) && tried.insert(shown.key))
             {
-                draft.add(Entry::of_note(&shown.memory, staleness(&shown.memory)?.exists()));
+                draft.add(Entry::of_note(&shown.memory, staleness_of(&shown.memory)?.exists()));
             }
         }
         Ok(draft.finish())

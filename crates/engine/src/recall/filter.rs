@@ -1,6 +1,6 @@
 //! The one filter on what a model may be told. Every way out of the store asks it.
 
-use claude_mem_core::memory::{Memory, Status};
+use claude_mem_core::memory::{Memory, Provenance, Status};
 use claude_mem_core::settings::NoteSettings;
 
 /// A way by which a memory reaches a model.
@@ -10,8 +10,10 @@ pub enum Outlet {
     Brief,
     /// The block for a prompt or a file.
     Block,
-    /// The results of a search, and the MCP tool `get`.
+    /// The results of a search.
     Search,
+    /// A memory that the model names in an MCP tool.
+    ById,
     /// The question before a guarded tool call. The store chooses these by status, since a soft-deleted rule guards on.
     Guard,
 }
@@ -24,13 +26,17 @@ pub fn may_tell(memory: &Memory, outlet: Outlet, settings: &NoteSettings) -> boo
         Outlet::Block => is_recallable && memory.is_injectable(),
         // A teammate's note that no admin has accepted is found, and marked as unconfirmed.
         Outlet::Search => is_recallable,
+        // The model can always reword or take back its own proposal.
+        Outlet::ById => {
+            is_recallable || memory.status == Status::Proposed && Provenance::of(memory) == Provenance::MCP_TOOL
+        }
         Outlet::Guard => memory.is_injectable(),
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use claude_mem_core::memory::{Kind, Provenance};
+    use claude_mem_core::memory::Kind;
 
     use super::*;
     use crate::testing::TestEngine;

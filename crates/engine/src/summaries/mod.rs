@@ -99,12 +99,12 @@ impl Summaries<'_> {
         let mut run = Run::new(*self, Llm::for_summaries(&self.settings.summary)?);
         self.for_each_part(visible, &mut |sources| run.condense(sources))?;
         Ok(Summarised {
-            erased: self.forget.erase(Actor::Model, || self.forget.past_short_term(visible))?.len(),
+            erased: self.forget.erase(Actor::Job, || self.forget.past_short_term(visible))?.len(),
             ..run.report
         })
     }
 
-    /// The parts of completed conversations, then the days that have several summaries and a new one among them.
+    /// The parts of finished conversations, then the days that have several summaries and a new one among them.
     fn for_each_part(
         &self,
         visible: &ScopeFilter,

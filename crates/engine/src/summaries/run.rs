@@ -45,31 +45,30 @@ impl<'a> Run<'a> {
 
     pub fn condense(&mut self, sources: &[Memory]) -> Result<ControlFlow<()>> {
         let (summaries, last) = (self.summaries, &sources[sources.len() - 1]);
+        let Summaries { store, settings, redactor, clock, .. } = summaries;
         let scope = Scope {
             project: last.project.clone().unwrap_or_default(),
             user: last.user.clone(),
             role: last.role.clone(),
         };
-        if summaries.unchanged(&summaries.store.scope_filter(&scope)?, sources)?.is_none() {
+        if summaries.unchanged(&store.scope_filter(&scope)?, sources)?.is_none() {
             return Ok(ControlFlow::Continue(()));
         }
         // The most that it can cost is booked first, so that a killed run cannot overspend.
-        let (prompt, day) = (summaries.prompt_for(sources), summaries.clock.local_now().date());
+        let (prompt, day) = (summaries.prompt_for(sources), clock.local_now().date());
         let booked = prompt.tokens() + MAX_REPLY_TOKENS;
-        if summaries.store.summaries().spent_on(day)? + i64::from(booked)
-            > i64::from(summaries.settings.summary.daily_tokens)
-        {
+        if store.summaries().spent_on(day)? + i64::from(booked) > i64::from(settings.summary.daily_tokens) {
             self.report.reached_cap = true;
             return Ok(ControlFlow::Break(()));
         }
-        summaries.store.write(|| summaries.store.summaries().spend(day, booked.into()))?;
-        let (used, may_go_on, text) = match self.llm.complete(&summaries.settings.summary.model, &prompt) {
+        store.write(|| store.summaries().spend(day, booked.into()))?;
+        let (used, may_go_on, text) = match self.llm.complete(&settings.summary.model, &prompt) {
             Ok(completion) => (completion.tokens.unwrap_or(booked), true, completion.text.map_err(str::to_owned)),
             Err(failure) => {
                 (if failure.may_have_cost { booked } else { 0 }, failure.is_of_request, Err(failure.message))
             }
         };
-        summaries.store.write(|| summaries.store.summaries().spend(day, i64::from(used) - i64::from(booked)))?;
+        store.write(|| store.summaries().spend(day, i64::from(used) - i64::from(booked)))?;
         self.report.tokens += u64::from(used);
 
         let stored = match text.and_then(|text| Ok(Reply::read(&text, sources, markup())?)) {
@@ -79,7 +78,7 @@ impl<'a> Run<'a> {
         self.failures_in_a_row = if stored.is_ok() { 0 } else { self.failures_in_a_row + 1 };
         self.report
             .failures
-            .extend(stored.err().map(|problem| summaries.redactor.hide(&problem).clipped(FAILURE_WIDTH).into_inner()));
+            .extend(stored.err().map(|problem| redactor.hide(&problem).clipped(FAILURE_WIDTH).into_inner()));
         Ok(if may_go_on && self.failures_in_a_row < MAX_FAILURES {
             ControlFlow::Continue(())
         } else {
@@ -90,10 +89,11 @@ impl<'a> Run<'a> {
     /// The inner error says why the reply cannot be kept.
     fn store(&mut self, scope: &Scope, sources: &[Memory], reply: Reply) -> Result<Result<(), String>> {
         let (summaries, last) = (self.summaries, &sources[sources.len() - 1]);
+        let Summaries { store, redactor, clock, changes, embedding, .. } = summaries;
         let is_digest = last.kind == Kind::Summary;
         let source = if is_digest { Provenance::DIGEST } else { Provenance::SUMMARY };
         let mut summary = scope.memory(
-            id::derive(&[&source.to_string(), &last.id, &summaries.clock.now().to_string()]),
+            id::derive(&[&source.to_string(), &last.id, &clock.now().to_string()]),
             Kind::Summary,
             reply.summary,
             source,
@@ -101,26 +101,20 @@ impl<'a> Run<'a> {
         );
         summary.conversation = last.conversation.clone().filter(|_| !is_digest);
         summary.cites = sources.iter().flat_map(|source| source.cites.iter().chain([&source.id])).cloned().collect();
-        let Some(summary) = summaries.redactor.memory(summary) else {
+        let Some(summary) = redactor.memory(summary) else {
             return Ok(Err("the reply holds a secret".into()));
         };
 
-        let is_stored = summaries.store.write(|| -> store::Result<_> {
-            let visible = summaries.store.scope_filter(scope)?;
+        let is_stored = store.write(|| -> store::Result<_> {
+            let visible = store.scope_filter(scope)?;
             let Some(stored) = summaries.unchanged(&visible, sources)? else { return Ok(false) };
             for source in &stored {
-                let earlier_digests = if is_digest {
-                    summaries.store.summaries().citing(&visible, &source.memory.id)?
-                } else {
-                    Vec::new()
-                };
-                earlier_digests.iter().try_for_each(|digest| summaries.changes.delete(digest))?;
-                summaries
-                    .store
-                    .summaries()
-                    .mark_condensed(source.key, summary::fit_whole(sources, summaries.part_tokens()))?;
+                let earlier_digests =
+                    if is_digest { store.summaries().citing(&visible, &source.memory.id)? } else { Vec::new() };
+                earlier_digests.iter().try_for_each(|digest| changes.delete(digest))?;
+                store.summaries().mark_condensed(source.key, summary::fit_whole(sources, summaries.part_tokens()))?;
             }
-            Ok(summaries.changes.add(&summary)?.is_some())
+            Ok(changes.add(&summary)?.is_some())
         })?;
         if is_stored && is_digest {
             self.report.digests += 1;
@@ -128,7 +122,7 @@ impl<'a> Run<'a> {
             self.report.summaries += 1;
             reply.notes.into_iter().try_for_each(|noted| self.propose(scope, noted, last))?;
         }
-        summaries.embedding.try_to_embed(&summary.id);
+        embedding.try_to_embed(&summary.id);
         Ok(Ok(()))
     }
 

@@ -79,7 +79,7 @@ impl Session<'_> {
             String::new(),
             note.kind,
             String::new(),
-            Provenance::SYNCED,
+            Provenance::Other(""),
             note.created_at,
         );
         note.apply_to(&mut memory);

@@ -3,7 +3,7 @@
 use rusqlite::types::Value;
 use rusqlite::{Connection, params_from_iter};
 
-use crate::memory_row::{SELECT, stored_memory};
+use crate::memory_row::{SELECT, read_memory};
 use crate::rows::first_column;
 use crate::{Error, Result, Store};
 
@@ -73,7 +73,7 @@ impl Store {
         let visible = self.all_projects(None, None)?;
         let is_unreadable = |row: &rusqlite::Row| {
             let key: i64 = row.get(0)?;
-            Ok(visible.partition(key).is_none_or(|partition| stored_memory(row, partition).is_err()).then_some(key))
+            Ok(visible.partition(key).is_none_or(|partition| read_memory(row, partition).is_err()).then_some(key))
         };
         for key in self.all(SELECT, [], is_unreadable)?.into_iter().flatten() {
             self.run("DELETE FROM memories WHERE key = ?", [key])?;

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use rusqlite::{Params, params};
 use strum::VariantNames;
 
-use crate::memory_row::{SELECT, stored_memory};
+use crate::memory_row::{SELECT, read_memory};
 use crate::partitions::{IN_SCOPE, partition_of};
 use crate::rows::{first_column, json_list};
 use crate::{Error, Result, ScopeFilter, Store};
@@ -215,7 +215,7 @@ impl Memories<'_> {
             .map_err(Error::from)?;
         for partition in partitions {
             for stored in statement
-                .query_map(partition.keys().into_inner(), |row| stored_memory(row, partition))
+                .query_map(partition.keys().into_inner(), |row| read_memory(row, partition))
                 .map_err(Error::from)?
             {
                 visit(stored.map_err(Error::from)?)?;
@@ -307,7 +307,7 @@ impl Memories<'_> {
         params: impl Params,
     ) -> Result<Vec<StoredMemory>> {
         let visible = |row: &rusqlite::Row| {
-            visible.partition(row.get(0)?).map(|partition| stored_memory(row, partition)).transpose()
+            visible.partition(row.get(0)?).map(|partition| read_memory(row, partition)).transpose()
         };
         Ok(self.store.all(&format!("{SELECT} WHERE {condition}"), params, visible)?.into_iter().flatten().collect())
     }

@@ -5,7 +5,7 @@ use rusqlite::{Row, params};
 use crate::rows::first_column;
 use crate::{Result, Store};
 
-/// A folder, with the fingerprints by which it is known again.
+/// A folder, with the marks by which it is known again.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ProjectFolder {
     /// Of the main checkout, for a worktree or a subfolder.

@@ -1,4 +1,4 @@
-//! The login to a team server, and which notes are tied to its own.
+//! The login to a team server, and which notes are linked to its own.
 
 use claude_mem_core::id::Digest;
 use claude_mem_core::memory::Key;

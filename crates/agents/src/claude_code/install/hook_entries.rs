@@ -9,7 +9,7 @@ use crate::claude_code::hooks::{EVENTS, matcher};
 use crate::install::json::{object, strict_tree, written};
 use crate::install::{Entries, Launch, Malformed, Part, is_our_program};
 
-/// Above every deadline of our own. It also lifts the client's 1.5 seconds for SessionEnd.
+/// Above every deadline of our own. It also lifts Claude Code's 1.5 seconds for SessionEnd.
 const TIMEOUT_SECONDS: u32 = 10;
 
 /// One hook of ours, with what contains it.
@@ -48,7 +48,7 @@ pub fn wired(text: &str) -> Result<Vec<(String, PathBuf)>, Malformed> {
     Ok(entries(&root).into_iter().map(|entry| (entry.event, entry.program)).collect())
 }
 
-/// A shell command, because older clients ignore `args`, and would run the program without its verb.
+/// A shell command, because older versions ignore `args`, and would run the program without its verb.
 fn with_hooks(text: &str, program: &str) -> Result<String, Malformed> {
     let path = program.replace(std::path::MAIN_SEPARATOR, "/");
     // Quoting fails only for a NUL, which no path holds.

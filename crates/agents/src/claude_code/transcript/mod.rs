@@ -20,7 +20,7 @@ pub(super) fn end(path: &Path) -> Position {
 
 pub(super) fn read(path: &Path, cursor: Cursor, final_answer: Option<&str>) -> Result<Option<Transcript>> {
     let mut entries = match Entries::open(path, cursor.last_turn_start, final_answer) {
-        // There is none before the first answer, or if the user told the client to keep none.
+        // There is none before the first answer, or if the user told Claude Code to keep none.
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
         opened => opened.map_err(FileError::at(path))?,
     };

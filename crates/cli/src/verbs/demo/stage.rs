@@ -30,7 +30,9 @@ impl Stage {
 
     /// Returns the brief.
     pub fn start(&self, session: &str) -> Result<String> {
-        self.hook(session, "SessionStart", json!({"source": "startup"})).map(told)
+        let reply = self.hook(session, "SessionStart", json!({"source": "startup"}))?;
+        ensure!(reply["systemMessage"].is_null(), "the SessionStart hook says {}", reply["systemMessage"]);
+        Ok(told(reply))
     }
 
     /// Returns what Claude is told.

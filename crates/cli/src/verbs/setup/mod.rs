@@ -4,7 +4,7 @@ mod sources;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use clap::ValueEnum;
+
 use claude_mem_agents::Agent;
 use claude_mem_agents::install::{Changed, Launch, Part};
 use claude_mem_agents::mcp_clients::McpClient;
@@ -53,8 +53,9 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
     let mut attempt = |step: Result<()>| step.map_err(|error| failures.push(format!("{error:#}"))).is_ok();
     done.model = attempt(fetch_model(&home.models(), args.model_from.clone()));
     let (mut agents, mut tools_only) = (Vec::new(), Vec::new());
-    for client in Client::value_variants().iter().filter(|client| args.clients.contains(client)) {
+    for (at, client) in args.clients.iter().enumerate() {
         match client.support() {
+            _ if args.clients[..at].contains(client) => {}
             Support::Hooks(agent) => agents.push(agent),
             Support::ToolsOnly(client) => tools_only.push(client),
         }

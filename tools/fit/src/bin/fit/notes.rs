@@ -12,7 +12,7 @@ use claude_mem_core::vector::{self, dot};
 use crate::data::{Data, FOLDS, Table, Vectors, in_fold, tables};
 use crate::logistic::{self, Example};
 
-const SPOTTER_PENALTY: f32 = 0.05;
+const EXTRACTOR_PENALTY: f32 = 0.05;
 /// The statements are dealt out to so many made-up projects.
 const MIXED_PROJECTS: usize = 80;
 const RELATION_PENALTY: f32 = 0.5;
@@ -62,7 +62,7 @@ impl NoteData {
                 };
                 let examples = |lines: &Table| in_fold(lines, left_out, false).flatten().map(example).collect();
                 let [yes, no] = [&self.statements, &passing].map(|sorts| sorts.iter().map(examples).collect());
-                logistic::fit(yes, no, SPOTTER_PENALTY)
+                logistic::fit(yes, no, EXTRACTOR_PENALTY)
             });
             let [relation, relation_by_words] = [true, false].map(|has_vectors| {
                 let [clash, same, both, neighbours] = LABELS.map(|label| {
