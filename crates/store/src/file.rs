@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 use std::time::Duration;
 
 use claude_mem_platform::files;
@@ -30,9 +31,17 @@ fn as_argument(key: Option<&StoreKey>) -> String {
     key.map(|key| format!("x'{}'", key.hex())).unwrap_or_default()
 }
 
+/// SQLite tells a second thread that it has started up while the first is still setting up SQLCipher. That thread's
+/// connection would lack the cipher, so the first opening happens alone.
+fn open(path: impl AsRef<Path>, flags: OpenFlags) -> rusqlite::Result<Connection> {
+    static START_UP: Once = Once::new();
+    let mut first = None;
+    START_UP.call_once(|| first = Some(Connection::open_with_flags(&path, flags)));
+    first.unwrap_or_else(|| Connection::open_with_flags(path, flags))
+}
+
 pub fn connect(path: &Path, key: Option<&StoreKey>, timeout: Duration) -> Result<Connection> {
-    let connection =
-        Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+    let connection = open(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
     connection.busy_timeout(timeout)?;
     with_key(connection, key)
 }
@@ -42,7 +51,7 @@ pub fn open_read_only(path: &Path) -> rusqlite::Result<Connection> {
     let is_in_use = ["-wal", "-journal"].iter().any(|ending| with_ending(path, ending).exists());
     let name = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
     let uri = format!("file:{name}?mode=ro&immutable={}", u8::from(!is_in_use));
-    Connection::open_with_flags(uri, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_URI)
+    open(uri, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_URI)
 }
 
 /// Nothing has been read yet, so the key may be wrong.
