@@ -5,6 +5,7 @@
 use rten_simd::{SimdOp, SimdUnaryOp};
 use rten_vecmath::{Silu, Softmax, Sum, SumSquare, SumSquareSub};
 
+use crate::adapter::Adapter;
 use crate::kernel::{Kernel, PANEL, Rows, RowsMut, widen};
 use crate::model::{
     DIMENSION, GLOBAL_EVERY, GLOBAL_ROPE_THETA, HEAD_WIDTH, LAYERS, LOCAL_REACH, LOCAL_ROPE_THETA, MLP_WIDTH,
@@ -16,9 +17,14 @@ const HALF_HEAD: usize = HEAD_WIDTH / 2;
 const QKV_WIDTH: usize = 3 * DIMENSION;
 const _: () = assert!(HEAD_WIDTH == PANEL, "attention treats a head's values as one panel");
 
-/// The first token's final state, at unit length.
+/// The first token's final state, at unit length. With an adapter, the mean of all tokens' final states.
 #[inline(always)]
-pub fn forward<K: Kernel>(mut kernel: K, weights: &Weights, mut state: Vec<f32>) -> Vec<f32> {
+pub fn forward<K: Kernel>(
+    mut kernel: K,
+    weights: &Weights,
+    adapter: Option<&Adapter>,
+    mut state: Vec<f32>,
+) -> Vec<f32> {
     let tokens = state.len() / DIMENSION;
     let global = Attention::new(tokens, GLOBAL_ROPE_THETA, tokens);
     let local = Attention::new(tokens, LOCAL_ROPE_THETA, LOCAL_REACH);
@@ -28,19 +34,29 @@ pub fn forward<K: Kernel>(mut kernel: K, weights: &Weights, mut state: Vec<f32>)
 
     for index in 0..LAYERS {
         let layer = weights.layer(index);
+        let updates = adapter.map(|adapter| &adapter.layers[index]);
         if index > 0 {
             normalise(&mut normed, &state, layer.attention_gain);
         }
         kernel.add_linear(zeroed(&mut qkv, tokens * QKV_WIDTH), &normed, DIMENSION, layer.query_key_value);
-        // Only the first token's state leaves the last layer.
-        let rows = if index + 1 == LAYERS { 1 } else { tokens };
+        if let Some(updates) = updates {
+            updates[0].add_to(&mut qkv, &normed);
+        }
+        // An embedding needs only the first token's state from the last layer.
+        let rows = if index + 1 == LAYERS && adapter.is_none() { 1 } else { tokens };
         state.truncate(rows * DIMENSION);
         let attention = if index % GLOBAL_EVERY == 0 { &global } else { &local };
         attention.attend::<K>(zeroed(&mut mixed, rows * DIMENSION), &mut qkv);
         kernel.add_linear(&mut state, &mixed, DIMENSION, layer.attention_out);
+        if let Some(updates) = updates {
+            updates[1].add_to(&mut state, &mixed);
+        }
 
         normalise(&mut normed, &state, layer.mlp_gain);
         kernel.add_linear(zeroed(&mut expanded, rows * 2 * MLP_WIDTH), &normed, DIMENSION, layer.mlp_in);
+        if let Some(updates) = updates {
+            updates[2].add_to(&mut expanded, &normed);
+        }
         zeroed(&mut gated, rows * MLP_WIDTH);
         for (row, out) in expanded.chunks_exact_mut(2 * MLP_WIDTH).zip(gated.chunks_exact_mut(MLP_WIDTH)) {
             let (input, gate) = row.split_at_mut(MLP_WIDTH);
@@ -50,9 +66,16 @@ pub fn forward<K: Kernel>(mut kernel: K, weights: &Weights, mut state: Vec<f32>)
             }
         }
         kernel.add_linear(&mut state, &gated, MLP_WIDTH, layer.mlp_out);
+        if let Some(updates) = updates {
+            updates[3].add_to(&mut state, &gated);
+        }
     }
 
     normalise(&mut normed, &state, weights.final_gain());
+    if adapter.is_some() {
+        let mean = |column| normed.iter().skip(column).step_by(DIMENSION).sum::<f32>() / tokens as f32;
+        return (0..DIMENSION).map(mean).collect();
+    }
     let length = SumSquare::new(&normed).dispatch().sqrt();
     normed.iter().map(|value| value / length).collect()
 }

@@ -1,5 +1,6 @@
 //! Chooses the vector instructions at run time. The forward pass is compiled once for each set.
 
+use crate::adapter::Adapter;
 use crate::forward::forward;
 use crate::kernel::float::Float;
 #[cfg(target_arch = "x86_64")]
@@ -10,7 +11,7 @@ use crate::weights::Weights;
 #[derive(Debug, Clone, Copy)]
 pub struct Instructions {
     name: &'static str,
-    entry: unsafe fn(&Weights, Vec<f32>) -> Vec<f32>,
+    entry: unsafe fn(&Weights, Option<&Adapter>, Vec<f32>) -> Vec<f32>,
 }
 
 impl Instructions {
@@ -38,35 +39,35 @@ impl Instructions {
         self.name
     }
 
-    pub(crate) fn forward(self, weights: &Weights, embedded: Vec<f32>) -> Vec<f32> {
+    pub(crate) fn forward(self, weights: &Weights, adapter: Option<&Adapter>, embedded: Vec<f32>) -> Vec<f32> {
         // SAFETY: only `available` makes this type, and it has seen the features that `entry` needs.
-        unsafe { (self.entry)(weights, embedded) }
+        unsafe { (self.entry)(weights, adapter, embedded) }
     }
 }
 
 /// NEON is part of every 64-bit Arm processor, so this is vectorised there too.
-fn portable(weights: &Weights, embedded: Vec<f32>) -> Vec<f32> {
+fn portable(weights: &Weights, adapter: Option<&Adapter>, embedded: Vec<f32>) -> Vec<f32> {
     #[cfg(target_arch = "aarch64")]
     let kernel = Float::<2, true>::default();
     #[cfg(not(target_arch = "aarch64"))]
     let kernel = Float::<1, false>::default();
-    forward(kernel, weights, embedded)
+    forward(kernel, weights, adapter, embedded)
 }
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2,fma")]
-fn avx2(weights: &Weights, embedded: Vec<f32>) -> Vec<f32> {
-    forward(avx2::Avx2::new(), weights, embedded)
+fn avx2(weights: &Weights, adapter: Option<&Adapter>, embedded: Vec<f32>) -> Vec<f32> {
+    forward(avx2::Avx2::new(), weights, adapter, embedded)
 }
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx512f,avx512bw")]
-fn avx512(weights: &Weights, embedded: Vec<f32>) -> Vec<f32> {
-    forward(Float::<6, true>::default(), weights, embedded)
+fn avx512(weights: &Weights, adapter: Option<&Adapter>, embedded: Vec<f32>) -> Vec<f32> {
+    forward(Float::<6, true>::default(), weights, adapter, embedded)
 }
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx512f,avx512bw,avx512bf16")]
-fn avx512_bf16(weights: &Weights, embedded: Vec<f32>) -> Vec<f32> {
-    forward(bf16::Bf16::new(), weights, embedded)
+fn avx512_bf16(weights: &Weights, adapter: Option<&Adapter>, embedded: Vec<f32>) -> Vec<f32> {
+    forward(bf16::Bf16::new(), weights, adapter, embedded)
 }

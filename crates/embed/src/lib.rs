@@ -6,6 +6,7 @@
 // Memory maps and vector instructions need it; every other crate forbids it.
 #![allow(unsafe_code)]
 
+mod adapter;
 mod error;
 mod fetch;
 mod forward;
@@ -19,6 +20,7 @@ mod weights;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+pub use adapter::Task;
 pub use error::Error;
 pub use fetch::Source;
 pub use install::{Progress, install, verify};
@@ -67,7 +69,16 @@ impl Encoder {
     }
 
     fn embed_tokens(&self, ids: &[u32]) -> Result<Vec<f32>, Error> {
-        Ok(self.instructions.forward(&self.weights, self.weights.token_rows(ids)?))
+        Ok(self.instructions.forward(&self.weights, None, self.weights.token_rows(ids)?))
+    }
+
+    /// The chance of each of the task's classes. The texts are read as one, each up to its first `max_tokens` tokens.
+    pub fn classify(&self, task: Task, texts: &[&str], max_tokens: usize) -> Result<Vec<f32>, Error> {
+        // Only the first keeps its opening marker.
+        let tokens = |(at, text): (usize, &&str)| self.tokenize(text, max_tokens).into_iter().skip(at.min(1));
+        let ids: Vec<u32> = texts.iter().enumerate().flat_map(tokens).collect();
+        let (adapter, rows) = (task.adapter(), self.weights.token_rows(&ids)?);
+        Ok(adapter.chances(&self.instructions.forward(&self.weights, Some(adapter), rows)))
     }
 
     /// Embeds each of `texts`, on at most `threads` threads.

@@ -12,7 +12,7 @@ use crate::model::{DIMENSION, Files, LAYER_FILE, LAYERS, MLP_WIDTH, TENSORS};
 
 const TOKEN_TABLE: &str = "embeddings.tok_embeddings.weight";
 /// The matrices of a layer in file order: name, outputs, inputs.
-const MATRICES: [(&str, usize, usize); 4] = [
+pub const MATRICES: [(&str, usize, usize); 4] = [
     ("attn.Wqkv", 3 * DIMENSION, DIMENSION),
     ("attn.Wo", DIMENSION, DIMENSION),
     ("mlp.Wi", 2 * MLP_WIDTH, DIMENSION),

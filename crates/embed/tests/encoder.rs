@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use claude_mem_embed::{Encoder, Error, Instructions, Source, install, verify};
+use claude_mem_embed::{Encoder, Error, Instructions, Source, Task, install, verify};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -98,4 +98,22 @@ fn a_folder_serves_as_the_source_and_damage_is_mended() {
     assert!(matches!(Encoder::open(models.path()), Err(Error::Damaged(_))));
     install(models.path(), &Source::Folder("not needed".into()), &mut |_| ()).unwrap();
     verify(models.path()).unwrap();
+}
+
+/// The expected chances are those of the network that `tools/fit/adapters.py` trained.
+#[test]
+fn every_instruction_set_classifies_as_the_trained_adapters_do() {
+    for (task, fixture) in
+        [(Task::Clause, include_str!("fixtures/clauses.json")), (Task::Pair, include_str!("fixtures/pairs.json"))]
+    {
+        for (texts, expected) in serde_json::from_str::<Vec<(Vec<String>, Vec<f32>)>>(fixture).unwrap() {
+            for instructions in Instructions::available() {
+                let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
+                let chances = Encoder::open_with(&MODELS, instructions).unwrap().classify(task, &texts, 80).unwrap();
+                assert_eq!(chances.len(), expected.len());
+                let is_close = chances.iter().zip(&expected).all(|(ours, theirs)| (ours / theirs).ln().abs() < 0.2);
+                assert!(is_close, "{}: {chances:?} for {texts:?}", instructions.name());
+            }
+        }
+    }
 }

@@ -2,7 +2,10 @@
 //!
 //!     cargo run --release --manifest-path tools/fit/Cargo.toml -- gate notes
 //!
-//! Only the parts that are named are fitted. `space` fits all three, and outdates every stored vector.
+//! `notes` needs the folder of real prompts in `REAL_PROMPTS`. `WITHOUT` may name histories to leave out, with commas
+//! between them, for cross-validation.
+//!
+//! Only the parts that are named are fitted. `space` fits the gate too, and outdates every stored vector.
 //!
 //! The gate must learn how far the space and the probes can be trusted on text that they have not seen. So its
 //! examples come from folds: each is judged with a space and probes that were fitted on the other folds.
@@ -11,6 +14,7 @@ mod data;
 mod logistic;
 mod notes;
 mod probes;
+mod real;
 mod space;
 mod trials;
 
@@ -42,8 +46,12 @@ fn main() -> Result<(), Box<dyn Error>> {
         fitted = fit_recall(&data, &vectors, (!is_wanted("space")).then_some(fitted.space), &mut random);
         std::fs::write(root.join("crates/core/src/recall/fitted.bin"), fitted.to_bytes())?;
     }
-    if is_wanted("space") || is_wanted("notes") {
-        let models = notes.fit(&data, &vectors, &fitted.space);
+    if is_wanted("notes") {
+        let prompts = std::env::var("REAL_PROMPTS").map_err(|_| "set REAL_PROMPTS; training/README.md says how")?;
+        let without = std::env::var("WITHOUT").unwrap_or_default();
+        let labels = root.join("training/real-prompts.tsv");
+        let real = real::clauses(Path::new(&prompts), &labels, &Vec::from_iter(without.split(',')))?;
+        let models = notes.fit(&real, &data, (&vectors, &fitted.space), &root.join("target/examples"))?;
         std::fs::write(root.join("crates/core/src/notes/fitted.bin"), models.to_bytes())?;
     }
     Ok(())

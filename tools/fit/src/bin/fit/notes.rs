@@ -1,183 +1,173 @@
-//! The models that extract notes and relate them.
+//! The models that judge notes by their words, and the same examples for `adapters.py`.
 
 use std::error::Error;
 use std::path::Path;
 
-use claude_mem_core::notes::extract;
+use claude_mem_core::capture::classify::kind_by_cues;
+use claude_mem_core::classifier::Classifier;
+use claude_mem_core::memory::Kind;
 use claude_mem_core::notes::fitted::NoteModels;
-use claude_mem_core::notes::relation::{Pair, Relation};
+use claude_mem_core::notes::relation::Pair;
+use claude_mem_core::notes::{extract, instruction, relation};
 use claude_mem_core::recall::fitted::Space;
-use claude_mem_core::vector::{self, dot};
+use claude_mem_core::text::phrasing::phrasing;
+use claude_mem_core::vector::dot;
+use serde_json::json;
 
-use crate::data::{Data, FOLDS, Table, Vectors, in_fold, tables};
+use crate::data::{Data, Table, Vectors, tables};
 use crate::logistic::{self, Example};
 
-const EXTRACTOR_PENALTY: f32 = 0.05;
+const CLAUSE_PENALTY: f32 = 1.5;
+const INSTRUCTION_PENALTY: f32 = 0.05;
+const RELATION_PENALTY: f32 = 0.5;
+/// Real rules are few, so each counts so many times.
+const REAL_RULE_WEIGHT: usize = 3;
+/// To the model of words, which cannot read some examples last as an adapter does.
+const LAST_WEIGHT: usize = 3;
 /// The statements are dealt out to so many made-up projects.
 const MIXED_PROJECTS: usize = 80;
-const RELATION_PENALTY: f32 = 0.5;
-/// The two sorts of "yes", then those of "no". The last are notes of one project, each with its nearest neighbour.
-const LABELS: [&str; 4] = ["clash", "same", "both", "neighbours"];
+/// The files of `statements`, in order.
+const STATEMENTS: [&str; 4] = ["constraint", "decision", "preference", "report"];
+/// Each model's sorts of "no". `neighbours` are notes of one project, each with the nearest other.
+const NO_CLAUSE: [&str; 1] = ["none"];
+const NO_INSTRUCTION: [&str; 3] = ["fact", "decision", "status"];
+const NO_RELATION: [&str; 2] = ["both", "neighbours"];
 
 pub struct NoteData {
     statements: Vec<Table>,
-    passing: Vec<Table>,
+    passing: Table,
+    clauses: Table,
+    instructions: Table,
     pairs: Table,
+    everyday_pairs: Table,
 }
 
+#[derive(Clone)]
 struct Labelled<'a> {
     label: &'a str,
-    texts: [&'a String; 2],
-    cosine: f32,
-    is_in_one_language: bool,
+    texts: Vec<&'a str>,
+    /// It is most like what users type.
+    comes_last: bool,
+}
+
+fn written<'a>(label: &'a str, texts: &[&'a String]) -> Labelled<'a> {
+    Labelled { label, texts: texts.iter().map(|text| text.as_str()).collect(), comes_last: false }
 }
 
 impl NoteData {
     pub fn read(folder: &Path) -> Result<Self, Box<dyn Error>> {
         let read = |name| tables(&folder.join(name));
-        Ok(Self { statements: read("statements")?, passing: read("passing")?, pairs: read("pairs")?.concat() })
+        Ok(Self {
+            statements: read("statements")?,
+            passing: read("passing")?.concat(),
+            clauses: read("clauses")?.concat(),
+            instructions: read("instructions")?.concat(),
+            pairs: read("pairs")?.concat(),
+            everyday_pairs: read("everyday-pairs")?.concat(),
+        })
     }
 
+    /// Those that need a vector.
     pub fn texts(&self) -> impl Iterator<Item = &String> {
-        self.statements
-            .iter()
-            .chain(&self.passing)
-            .flatten()
-            .flatten()
-            .chain(self.pairs.iter().flat_map(|row| &row[1..]))
+        self.statements.iter().flatten().flatten()
     }
 
-    /// Prints cross-validated figures on the way.
-    pub fn fit(&self, recall: &Data, vectors: &Vectors, space: &Space) -> NoteModels {
-        let mut passing = self.passing.clone();
-        passing.extend(recall.silent.iter().take(1).cloned());
-        passing.push(recall.groups[0].iter().flatten().map(|item| item.prompts[2..].to_vec()).collect());
-        let pairs = self.labelled(recall, vectors, space);
-        let fit = |left_out| {
-            let sentences = self.statements.iter().chain(&passing).flatten().flatten();
-            let centre = vector::mean(sentences.clone().map(|text| &vectors.0[text]), sentences.count());
-            let [extractor, extractor_by_words] = [true, false].map(|has_vectors| {
-                let example = |text: &String| {
-                    Example::of(&extract::inputs(text, has_vectors.then(|| &vectors.0[text][..]), &centre))
-                };
-                let examples = |lines: &Table| in_fold(lines, left_out, false).flatten().map(example).collect();
-                let [yes, no] = [&self.statements, &passing].map(|sorts| sorts.iter().map(examples).collect());
-                logistic::fit(yes, no, EXTRACTOR_PENALTY)
-            });
-            let [relation, relation_by_words] = [true, false].map(|has_vectors| {
-                let [clash, same, both, neighbours] = LABELS.map(|label| {
-                    let chosen = in_fold(&pairs, left_out, false).flatten().filter(|one| one.label == label);
-                    chosen.map(|one| Example::of(&one.pair(has_vectors).inputs())).collect()
-                });
-                logistic::fit(vec![clash, same], vec![both, neighbours], RELATION_PENALTY)
-            });
-            NoteModels { centre, extractor, extractor_by_words, relation, relation_by_words }
+    /// Writes the examples for the adapters to the folder `examples` on the way.
+    pub fn fit(
+        &self,
+        real: &[(String, String)],
+        recall: &Data,
+        (vectors, space): (&Vectors, &Space),
+        examples: &Path,
+    ) -> std::io::Result<NoteModels> {
+        let (clauses, pairs) = (self.clauses(real, recall), self.pairs(recall, vectors, space));
+        std::fs::create_dir_all(examples)?;
+        std::fs::write(examples.join("clauses.jsonl"), lines(&clauses, &extract::CLASSES))?;
+        std::fs::write(examples.join("pairs.jsonl"), lines(&pairs, &relation::CLASSES))?;
+        let instructions: Vec<Labelled> =
+            self.instructions.iter().flat_map(|row| row[1..].iter().map(|text| written(&row[0], &[text]))).collect();
+        Ok(NoteModels {
+            clause: fit(&clauses, [&extract::CLASSES, &NO_CLAUSE], CLAUSE_PENALTY),
+            instruction: fit(&instructions, [&instruction::WORDINGS, &NO_INSTRUCTION], INSTRUCTION_PENALTY),
+            relation: fit(&pairs, [&relation::CLASSES, &NO_RELATION], RELATION_PENALTY),
+        })
+    }
+
+    fn clauses<'a>(&'a self, real: &'a [(String, String)], recall: &'a Data) -> Vec<Labelled<'a>> {
+        let class = |label: &'a str, text: &str| match label {
+            "stated" if kind_by_cues(text) == Kind::Preference => "preference",
+            "stated" => "constraint",
+            "rule" => "instruction",
+            "task" | "report" | "chat" => "none",
+            other => other,
         };
-        let mut folds: Vec<NoteModels> = std::thread::scope(|threads| {
-            let running: Vec<_> =
-                (0..FOLDS).map(Some).chain([None]).map(|left_out| threads.spawn(move || fit(left_out))).collect();
-            running.into_iter().map(|thread| thread.join().expect("fitting does not panic")).collect()
-        });
-        let whole = folds.remove(FOLDS);
-        for has_vectors in [true, false] {
-            println!("\nOn unseen folds, {} vectors, in percent:", if has_vectors { "with" } else { "without" });
-            self.report_extraction(&folds, has_vectors.then_some(vectors));
-            report_relations(&folds, &pairs, has_vectors);
+        let mut all: Vec<Labelled> =
+            self.clauses.iter().map(|row| written(class(&row[0], &row[1]), &[&row[1]])).collect();
+        let look_alikes = [(&self.passing, "task"), (&recall.silent[0], "task")];
+        for (table, label) in self.statements.iter().zip(STATEMENTS).chain(look_alikes) {
+            all.extend(table.iter().flatten().map(|text| written(class(label, text), &[text])));
         }
-        whole
+        for (label, text) in real {
+            let copies = if ["stated", "rule"].contains(&label.as_str()) { REAL_RULE_WEIGHT } else { 1 };
+            all.extend(vec![Labelled { comes_last: true, ..written(class(label, text), &[text]) }; copies]);
+        }
+        all
     }
 
-    /// Pairs that share a text are kept together, so that they fall in one fold.
-    fn labelled<'a>(&'a self, recall: &'a Data, vectors: &Vectors, space: &Space) -> Vec<Vec<Labelled<'a>>> {
-        let projected = |text: &String| space.project(&vectors.0[text]);
-        let labelled = |label, texts: [&'a String; 2], is_in_one_language| Labelled {
-            label,
-            texts,
-            cosine: dot(&projected(texts[0]), &projected(texts[1])),
-            is_in_one_language,
-        };
-        let written = self.pairs.iter().enumerate().map(|(at, row)| {
-            let across = if at % 3 == 0 { [3, 2] } else { [1, 4] };
-            let of = |(columns, is_in_one): ([usize; 2], bool)| {
-                labelled(&row[0], columns.map(|column| &row[column]), is_in_one)
-            };
-            [([1, 2], true), ([3, 4], true), (across, false)]
-                .into_iter()
-                .take(if row.len() > 3 { 3 } else { 1 })
-                .map(of)
-                .collect()
-        });
+    fn pairs<'a>(&'a self, recall: &'a Data, vectors: &Vectors, space: &Space) -> Vec<Labelled<'a>> {
+        let mut all = Vec::new();
+        for (at, row) in self.pairs.iter().enumerate() {
+            let across = [[3, 2], [1, 4]].get(at % 5);
+            for [older, newer] in [[1, 2], [3, 4]]
+                .iter()
+                .chain(across)
+                .filter(|_| row.len() > 3)
+                .chain((row.len() == 3).then_some(&[1, 2]))
+            {
+                // Only a clash has a direction.
+                let (older, newer) =
+                    if row[0] != "clash" && (at + older) % 4 == 0 { (newer, older) } else { (older, newer) };
+                all.push(written(&row[0], &[&row[*older], &row[*newer]]));
+            }
+        }
+        let everyday = |row: &'a Vec<String>| Labelled { comes_last: true, ..written(&row[0], &[&row[1], &row[2]]) };
+        all.extend(self.everyday_pairs.iter().map(everyday));
         let of_projects = recall.groups[0]
             .iter()
             .map(|items| items.iter().filter(|item| item.kind.is_note()).map(|item| &item.memory[..]).collect());
         let statements: Vec<&[String]> = self.statements.iter().flatten().map(Vec::as_slice).collect();
         let mixed =
             (0..MIXED_PROJECTS).map(|first| statements.iter().copied().skip(first).step_by(MIXED_PROJECTS).collect());
-        let neighbours = |notes: Vec<&'a [String]>| {
-            let with_nearest = |(at, [older, newer]): (usize, [usize; 2])| {
-                let pairs = notes[..at]
-                    .iter()
-                    .map(|other| labelled(LABELS[3], [&other[older], &notes[at][newer]], older == newer));
-                pairs.max_by(|left, right| left.cosine.total_cmp(&right.cosine))
-            };
-            (0..notes.len())
-                .zip([[0, 0], [1, 1], [0, 1], [1, 0]].into_iter().cycle())
-                .filter_map(with_nearest)
-                .collect()
-        };
-        written.chain(of_projects.chain(mixed).map(neighbours)).collect()
-    }
-
-    fn report_extraction(&self, folds: &[NoteModels], vectors: Option<&Vectors>) {
-        let kinds = |lines: &Table| -> Vec<_> {
-            let of_fold = |(fold, models)| {
-                in_fold(lines, Some(fold), true).flatten().map(move |text| {
-                    extract::kind(models, text, vectors.map(|vectors| &vectors.0[text][..]))
-                        .filter(|_| extract::is_candidate(text))
-                })
-            };
-            folds.iter().enumerate().flat_map(of_fold).collect()
-        };
-        let real = self.statements.iter().zip(extract::KINDS);
-        let real: Vec<_> = real
-            .flat_map(|(lines, kind)| kinds(lines).into_iter().map(move |found| found.map(|found| found == kind)))
-            .collect();
-        println!(
-            "extracted {}, of which the kind is right {}; look-alikes extracted {}",
-            percent(real.iter().map(Option::is_some)),
-            percent(real.iter().flatten().copied()),
-            percent(self.passing.iter().flat_map(kinds).map(|kind| kind.is_some())),
-        );
+        let cosine =
+            |texts: &[&String; 2]| dot(&space.project(&vectors.0[texts[0]]), &space.project(&vectors.0[texts[1]]));
+        for notes in of_projects.chain(mixed).collect::<Vec<Vec<&[String]>>>() {
+            for (at, [older, newer]) in
+                (0..notes.len()).zip([[0, 0], [1, 1], [0, 0], [1, 1], [0, 1]].into_iter().cycle())
+            {
+                let pairs = notes[..at].iter().map(|other| [&other[older], &notes[at][newer]]);
+                let nearest = pairs.map(|pair| (cosine(&pair), pair)).max_by(|left, right| left.0.total_cmp(&right.0));
+                all.extend(nearest.map(|(_, pair)| written("neighbours", &pair)));
+            }
+        }
+        all
     }
 }
 
-impl Labelled<'_> {
-    fn pair(&self, has_vectors: bool) -> Pair<'_> {
-        Pair::new(self.texts[0], self.texts[1], has_vectors.then_some(self.cosine))
-    }
+fn fit(examples: &[Labelled], [yes, no]: [&[&str]; 2], penalty: f32) -> Classifier {
+    let inputs = |one: &Labelled| match one.texts[..] {
+        [older, newer] => Example::of(&Pair::new(older, newer).inputs()),
+        _ => Example::of(&phrasing(one.texts[0])),
+    };
+    let copies = |one: &Labelled| vec![inputs(one); if one.comes_last { LAST_WEIGHT } else { 1 }];
+    let of_sort = |sort: &&str| examples.iter().filter(|one| one.label == *sort).flat_map(copies).collect();
+    logistic::fit(yes.iter().map(of_sort).collect(), no.iter().map(of_sort).collect(), penalty)
 }
 
-fn report_relations(folds: &[NoteModels], pairs: &[Vec<Labelled>], has_vectors: bool) {
-    for (label, is_in_one_language) in LABELS.map(|label| (label, true)).into_iter().chain([
-        ("clash", false),
-        ("same", false),
-        ("both", false),
-        ("neighbours", false),
-    ]) {
-        let of_fold = |(fold, models)| {
-            let unseen = in_fold(pairs, Some(fold), true).flatten();
-            let chosen = unseen.filter(|one| one.label == label && one.is_in_one_language == is_in_one_language);
-            chosen.map(move |one| one.pair(has_vectors).relation(models))
-        };
-        let found: Vec<_> = folds.iter().enumerate().flat_map(of_fold).collect();
-        let [clash, alike] = [Relation::Clash, Relation::Alike]
-            .map(|relation| percent(found.iter().map(|found| *found == Some(relation))));
-        let languages = if is_in_one_language { "one language" } else { "two languages" };
-        println!("{label:<10} {languages:<13}  clash {clash:>4}  alike {alike:>4}  ");
-    }
-}
-
-fn percent(outcomes: impl Iterator<Item = bool>) -> String {
-    let (held, count) = outcomes.fold((0.0, 0.0), |(held, count), holds| (held + f32::from(holds), count + 1.0));
-    format!("{:.1}", 100.0 * held / count)
+/// To an adapter, all sorts of "no" are one last class.
+fn lines(examples: &[Labelled], classes: &[&str]) -> String {
+    let line = |one: &Labelled| {
+        let label = classes.iter().position(|class| *class == one.label).unwrap_or(classes.len());
+        json!({"texts": one.texts, "label": label, "comes_last": one.comes_last}).to_string()
+    };
+    examples.iter().map(line).collect::<Vec<_>>().join("\n")
 }
