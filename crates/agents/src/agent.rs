@@ -33,6 +33,9 @@ pub trait Agent: Sync {
     /// Where the transcript ends now, which is where anything injected now will stand.
     fn end_of_transcript(&self, path: &Path) -> Position;
 
+    /// The texts that it gives its model by itself when it starts in `folder`, which is in `repository` or is it.
+    fn instructions(&self, folder: &Path, repository: &Path) -> Vec<String>;
+
     /// Whether it seems to be on this machine.
     fn is_present(&self) -> bool;
 

@@ -34,11 +34,22 @@ pub enum Action {
         call: ToolCall,
         subagent: Option<String>,
     },
+    /// The model calls one of our own tools that need no permission. `needs_approval` if only we can tell the agent so.
+    BeforeOwnTool {
+        needs_approval: bool,
+    },
     /// The transcript may have something new to record.
     Capture {
         final_answer: Option<String>,
-        ends_session: bool,
+        occasion: Occasion,
     },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Occasion {
+    TurnEnd,
+    Compaction,
+    SessionEnd,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -57,4 +68,6 @@ pub struct Reply {
     pub notices: Vec<String>,
     /// Makes the agent ask the user before the tool runs.
     pub question: Option<String>,
+    /// Lets the tool run without asking.
+    pub is_approved: bool,
 }

@@ -95,10 +95,12 @@ impl AgingSettings {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct NoteSettings {
-    /// Claude is told no proposal.
+    /// Whatever you have not stored or accepted yourself waits for review, and Claude is not told it.
     pub strict: bool,
     /// What Claude stores through its tools is active at once.
     pub auto_accept: bool,
+    /// A proposal that is neither repeated nor confirmed for so long is no longer told or queued; 0 for never.
+    pub unconfirmed_days: u16,
     /// A note that nobody has confirmed for so long may be outdated; 0 for never.
     pub stale_days: u16,
     /// The same for a note of progress.
@@ -107,7 +109,7 @@ pub struct NoteSettings {
 
 impl Default for NoteSettings {
     fn default() -> Self {
-        Self { strict: false, auto_accept: false, stale_days: 90, stale_progress_days: 14 }
+        Self { strict: false, auto_accept: false, unconfirmed_days: 42, stale_days: 90, stale_progress_days: 14 }
     }
 }
 

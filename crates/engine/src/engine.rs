@@ -28,6 +28,7 @@ use crate::mcp_tools::McpTools;
 use crate::notes::Notes;
 use crate::projects::Projects;
 use crate::recall::Recall;
+use crate::rules::Rules;
 use crate::sessions::Sessions;
 use crate::summaries::Summaries;
 use crate::team::Team;
@@ -196,7 +197,7 @@ impl Engine {
     }
 
     pub(crate) fn guards(&self) -> Guards<'_> {
-        Guards { store: &self.store, settings: &self.settings, repository: self.repository.as_deref() }
+        Guards { store: &self.store, recall: self.recall(), repository: self.repository.as_deref() }
     }
 
     pub fn forget(&self) -> Forget<'_> {
@@ -213,6 +214,7 @@ impl Engine {
     pub fn notes(&self) -> Notes<'_> {
         Notes {
             store: &self.store,
+            embedder: &self.embedder,
             settings: &self.settings,
             redactor: &self.redactor,
             clock: &*self.clock,
@@ -224,9 +226,20 @@ impl Engine {
         }
     }
 
+    pub fn rules(&self) -> Rules<'_> {
+        Rules {
+            store: &self.store,
+            embedder: &self.embedder,
+            lookup: self.lookup(),
+            recall: self.recall(),
+            notes: self.notes(),
+        }
+    }
+
     pub(crate) fn capture(&self) -> Capture<'_> {
         Capture {
             store: &self.store,
+            settings: &self.settings,
             redactor: &self.redactor,
             clock: &*self.clock,
             embedder: &self.embedder,
@@ -240,6 +253,7 @@ impl Engine {
     pub(crate) fn commands(&self) -> Commands<'_> {
         Commands {
             store: &self.store,
+            lookup: self.lookup(),
             redactor: &self.redactor,
             sessions: self.sessions(),
             recall: self.recall(),
@@ -296,6 +310,8 @@ impl Engine {
     pub fn mcp_tools(&self) -> McpTools<'_> {
         McpTools {
             store: &self.store,
+            redactor: &self.redactor,
+            embedder: &self.embedder,
             settings: &self.settings,
             clock: &*self.clock,
             lookup: self.lookup(),

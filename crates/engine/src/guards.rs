@@ -5,17 +5,17 @@ use std::path::Path;
 use claude_mem_core::conversation::ToolCall;
 use claude_mem_core::memory::{Memory, Scope};
 use claude_mem_core::notes::guard;
-use claude_mem_core::settings::Settings;
+
 use claude_mem_platform::files;
 use claude_mem_store::{Result, Store};
 
 use crate::git;
-use crate::recall::{Outlet, may_tell};
+use crate::recall::{Outlet, Recall};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Guards<'a> {
     pub(crate) store: &'a Store,
-    pub(crate) settings: &'a Settings,
+    pub(crate) recall: Recall<'a>,
     pub(crate) repository: Option<&'a Path>,
 }
 
@@ -44,7 +44,7 @@ impl Guards<'_> {
         Ok(rules
             .into_iter()
             .map(|rule| rule.memory)
-            .filter(|rule| may_tell(rule, Outlet::Guard, &self.settings.notes))
+            .filter(|rule| self.recall.may_tell(rule, Outlet::Guard))
             .filter(applies)
             .collect())
     }

@@ -23,6 +23,7 @@ pub mod messages;
 pub mod notes;
 pub mod projects;
 pub mod recall;
+pub mod rules;
 pub mod sessions;
 pub mod settings_file;
 pub mod summaries;

@@ -1,12 +1,15 @@
 //! Counting, checking, rebuilding and copying the store.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use claude_mem_core::capture::redact::Redactor;
 use claude_mem_core::id;
-use claude_mem_core::memory::{Kind, Provenance, Scope};
+use claude_mem_core::memory::{Kind, Memory, Provenance, Scope, Status, StoredMemory};
+use claude_mem_core::notes::instruction::is_rule;
 use claude_mem_platform::files::FileError;
-use claude_mem_store::{Counts, Result, STORE_FILE, Store};
+use claude_mem_store::{Counts, LoggedEvent, Result, STORE_FILE, Store};
+use jiff::SignedDuration;
 use serde::Serialize;
 
 use crate::changes::Changes;
@@ -14,6 +17,8 @@ use crate::clock::Clock;
 use crate::embedding::{Embedder, Embedding};
 use crate::lookup::{self, Lookup};
 use crate::recall::Recall;
+
+const WEEK: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 #[derive(Debug, Serialize)]
 pub struct Stats {
@@ -24,6 +29,19 @@ pub struct Stats {
     /// In the whole store, as is the size.
     pub awaiting_vectors: usize,
     pub store_bytes: u64,
+    pub this_week: Week,
+}
+
+/// What memory did in the last seven days, as far back as the log goes.
+#[derive(Debug, Serialize)]
+pub struct Week {
+    pub conversations_briefed: usize,
+    pub prompts: usize,
+    pub prompts_given_memories: usize,
+    /// Counted each time that one was given.
+    pub rules_told: usize,
+    pub rules_kept: usize,
+    pub rules_replaced: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -48,6 +66,31 @@ impl Maintenance<'_> {
             paused: self.store.pauses().is_paused(&scope.project)?,
             awaiting_vectors: self.embedding.pending_count()?,
             store_bytes: path.metadata().map_err(FileError::at(&path))?.len(),
+            this_week: self.week(scope)?,
+        })
+    }
+
+    fn week(&self, scope: &Scope) -> Result<Week> {
+        let (since, mut log) = (self.clock.now() - WEEK, self.store.log().latest(scope, None, usize::MAX)?);
+        log.retain(|entry| entry.at >= since);
+        let visible = self.store.scope_filter(scope)?;
+        let rules = |notes: Vec<StoredMemory>| notes.into_iter().map(|note| note.memory).filter(is_rule);
+        let in_force: Vec<Memory> = rules(self.recall.notes_for_brief(&visible)?).collect();
+        let replaced: Vec<Memory> = rules(self.store.notes().list(&visible, &[Status::Archived])?)
+            .filter(|old| old.replaced_by.is_some() && old.updated_at >= since)
+            .collect();
+        let ids: HashSet<&String> = in_force.iter().chain(&replaced).map(|rule| &rule.id).collect();
+        let of = |event| log.iter().filter(move |entry| entry.event == event);
+        Ok(Week {
+            conversations_briefed: of(LoggedEvent::SessionStart)
+                .map(|entry| &entry.conversation)
+                .collect::<HashSet<_>>()
+                .len(),
+            prompts: of(LoggedEvent::Prompt).count(),
+            prompts_given_memories: of(LoggedEvent::Prompt).filter(|entry| !entry.memories.is_empty()).count(),
+            rules_told: log.iter().flat_map(|entry| &entry.memories).filter(|id| ids.contains(id)).count(),
+            rules_kept: in_force.iter().filter(|rule| rule.created_at >= since).count(),
+            rules_replaced: replaced.len(),
         })
     }
 

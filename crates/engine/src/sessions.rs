@@ -9,8 +9,9 @@ use claude_mem_core::capture::exchange;
 use claude_mem_core::capture::redact::{Redacted, Redactor};
 use claude_mem_core::capture::small_talk::{is_follow_up, is_small_talk};
 use claude_mem_core::conversation::Position;
-use claude_mem_core::memory::Scope;
+use claude_mem_core::memory::{Key, Scope};
 use claude_mem_core::recall::block::Block;
+use claude_mem_core::recall::brief::Brief;
 use claude_mem_core::recall::query::essence;
 use claude_mem_store::{LogEntry, LoggedEvent, Result, Store};
 use jiff::{SignedDuration, Timestamp};
@@ -20,6 +21,8 @@ use crate::clock::Clock;
 const LOGGED_PROMPT_WIDTH: usize = 400;
 /// How far back a run of follow-ups is searched for the question behind it.
 const MAX_FOLLOW_UPS: usize = 20;
+/// Each prompt is compared with so many of the rules that did not fit. Ordinary recall finds the others.
+const MAX_LEFT_OUT: usize = 200;
 /// Longer than the 30 days for which Claude Code keeps a transcript.
 const SESSION_LIFE: SignedDuration = SignedDuration::from_hours(24 * 45);
 /// A transcript that changed more recently may be in the middle of a turn.
@@ -55,15 +58,25 @@ impl Sessions<'_> {
         self.store.log().latest(scope, conversation, limit)
     }
 
-    /// Records that the session's model starts with `brief`, of which it has the memories `given` in full.
-    pub(crate) fn record_start(&self, session: &Session, start: Start, brief: &Block, given: &[String]) -> Result<()> {
+    /// Records that the session's model starts with `brief`, and reads the notes `instructed` in its own files.
+    pub(crate) fn record_start(
+        &self,
+        session: &Session,
+        start: Start,
+        brief: &Brief,
+        instructed: &[Key],
+    ) -> Result<()> {
         self.touch(session)?;
         if start == Start::EmptyContext {
             self.store.sessions().clear_context(&session.id, session.end())?;
         }
         self.store.sessions().remove_idle_since(self.clock.now() - SESSION_LIFE)?;
-        self.mark_injected(session, given, session.end())?;
-        self.log_brief(session, LoggedEvent::SessionStart, brief)
+        let end = session.end();
+        self.mark_injected(session, &brief.whole, end)?;
+        instructed.iter().try_for_each(|key| self.store.sessions().mark_seen(&session.id, *key, end))?;
+        let left_out: Vec<&String> = brief.left_out.iter().take(MAX_LEFT_OUT).map(|rule| &rule.id).collect();
+        self.store.sessions().set_left_out(&session.id, &left_out)?;
+        self.log_brief(session, LoggedEvent::SessionStart, &brief.block)
     }
 
     /// Its conversation may now be summarised.

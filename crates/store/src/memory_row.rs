@@ -9,7 +9,7 @@ use crate::rows::{list, parsed, time};
 /// Selects what [`read_memory`] reads.
 pub const SELECT: &str = "SELECT key, id, kind, content, source, created_at, updated_at, status, confidence, importance, \
     tags, paths, ref, conversation, speaker, topic, branch, replaced_by, position, term_count, disputed_by, guard_paths, \
-    guard_commands, replaces, cites FROM memories";
+    guard_commands, replaces, cites, quote FROM memories";
 
 /// Without its vectors.
 pub fn read_memory(row: &Row, partition: &Partition) -> rusqlite::Result<StoredMemory> {
@@ -39,6 +39,7 @@ pub fn read_memory(row: &Row, partition: &Partition) -> rusqlite::Result<StoredM
     memory.guard_commands = list(row, 22)?;
     memory.replaces = row.get(23)?;
     memory.cites = list(row, 24)?;
+    memory.quote = row.get(25)?;
     let term_count = row.get::<_, u32>(19)? as usize;
     Ok(StoredMemory { key: row.get(0)?, memory, position: row.get(18)?, term_count, vectors: Vec::new() })
 }

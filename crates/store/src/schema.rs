@@ -6,5 +6,6 @@ pub const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0002_api_turns.sql"),
     include_str!("../migrations/0003_browsing.sql"),
     include_str!("../migrations/0004_team.sql"),
+    include_str!("../migrations/0005_rules.sql"),
 ];
 pub const LATEST: usize = MIGRATIONS.len();

@@ -8,16 +8,21 @@ use claude_mem_platform::json;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use crate::hook::{Action, Event, Reply, Start, UnreadableEvent};
+use crate::hook::{Action, Event, Occasion, Reply, Start, UnreadableEvent};
 
 pub const PROJECT_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
 /// The events that `setup` subscribes to.
 pub const EVENTS: [&str; 7] =
     ["SessionStart", "UserPromptSubmit", "SubagentStart", "PreToolUse", "Stop", "PreCompact", "SessionEnd"];
 
+/// Ours that only read, or only keep what the user said.
+pub const FREE_TOOLS: [&str; 3] = ["search", "get", "remember"];
+const TOOLS: &str = "Read|Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell|mcp__claude-mem__remember|\
+    mcp__plugin_mem_claude-mem__search|mcp__plugin_mem_claude-mem__get|mcp__plugin_mem_claude-mem__remember";
+
 /// The tools for which Claude Code should call an event's hook.
 pub fn matcher(event: &str) -> Option<&'static str> {
-    (event == "PreToolUse").then_some("Read|Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell")
+    (event == "PreToolUse").then_some(TOOLS)
 }
 
 #[derive(Deserialize)]
@@ -36,6 +41,13 @@ struct Payload {
 }
 
 impl Payload {
+    /// A plugin cannot grant permissions in the settings, so its hook does.
+    fn own_tool(&self) -> Option<Action> {
+        let (server, tool) = self.tool_name.as_deref()?.strip_prefix("mcp__")?.split_once("__")?;
+        let is_ours = ["claude-mem", "plugin_mem_claude-mem"].contains(&server) && FREE_TOOLS.contains(&tool);
+        is_ours.then_some(Action::BeforeOwnTool { needs_approval: server != "claude-mem" })
+    }
+
     fn tool_call(&self) -> Option<ToolCall> {
         let text = |field: &str| self.tool_input[field].as_str();
         Some(match self.tool_name.as_deref()? {
@@ -54,6 +66,7 @@ pub fn read_event(input: &[u8], project_folder: Option<PathBuf>) -> Result<Optio
     }
     let payload: Payload =
         serde_json::from_str(&json::lenient_text(input)).map_err(|error| UnreadableEvent(json::describe(&error)))?;
+    let capture = |occasion| Action::Capture { final_answer: payload.last_assistant_message.clone(), occasion };
     let action = match (payload.hook_event_name.as_str(), payload.source.as_deref()) {
         ("SessionStart", Some("resume" | "fork")) => Action::Start(Start::WithHistory),
         ("SessionStart", _) => Action::Start(Start::EmptyContext),
@@ -62,16 +75,17 @@ pub fn read_event(input: &[u8], project_folder: Option<PathBuf>) -> Result<Optio
         ("PreToolUse", _) if let Some(call) = payload.tool_call() => {
             Action::BeforeTool { call, subagent: payload.agent_id }
         }
-        (name @ ("Stop" | "PreCompact" | "SessionEnd"), _) => {
-            Action::Capture { final_answer: payload.last_assistant_message, ends_session: name == "SessionEnd" }
-        }
+        ("PreToolUse", _) if let Some(action) = payload.own_tool() => action,
+        ("Stop", _) => capture(Occasion::TurnEnd),
+        ("PreCompact", _) => capture(Occasion::Compaction),
+        ("SessionEnd", _) => capture(Occasion::SessionEnd),
         _ => return Ok(None),
     };
     let (deadline, lock_timeout) = match action {
-        Action::Prompt(_) | Action::BeforeTool { .. } => (2000, 250),
+        Action::Prompt(_) | Action::BeforeTool { .. } | Action::BeforeOwnTool { .. } => (2000, 250),
         Action::Start(_) | Action::StartSubagent => (3000, 800),
         // Claude Code may kill this one after 1.5 seconds.
-        Action::Capture { ends_session: true, .. } => (1300, 900),
+        Action::Capture { occasion: Occasion::SessionEnd, .. } => (1300, 900),
         Action::Capture { .. } => (4000, 2000),
     };
     let is_given = |path: &PathBuf| !path.as_os_str().is_empty();
@@ -88,7 +102,7 @@ pub fn read_event(input: &[u8], project_folder: Option<PathBuf>) -> Result<Optio
     }))
 }
 
-pub fn write_reply(event: &str, Reply { context, notices, question }: &Reply) -> Option<String> {
+pub fn write_reply(event: &str, Reply { context, notices, question, is_approved }: &Reply) -> Option<String> {
     let (mut reply, mut specific) = (Map::new(), Map::new());
     if !context.is_empty() {
         specific.insert("additionalContext".into(), json!(context));
@@ -96,6 +110,8 @@ pub fn write_reply(event: &str, Reply { context, notices, question }: &Reply) ->
     if let Some(question) = question {
         specific.insert("permissionDecision".into(), "ask".into());
         specific.insert("permissionDecisionReason".into(), json!(format!("claude-mem: {question}")));
+    } else if *is_approved {
+        specific.insert("permissionDecision".into(), "allow".into());
     }
     if !specific.is_empty() {
         specific.insert("hookEventName".into(), event.into());

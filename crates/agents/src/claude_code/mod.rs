@@ -3,6 +3,7 @@
 pub mod api_requests;
 mod hooks;
 pub mod install;
+mod instructions;
 pub mod markup;
 pub mod transcript;
 
@@ -22,6 +23,11 @@ pub struct ClaudeCode;
 /// The folder in which the session that started this process began.
 pub fn project_folder() -> Option<PathBuf> {
     path_in(PROJECT_VARIABLE)
+}
+
+/// The id of the session that started this process.
+pub fn session() -> Option<String> {
+    std::env::var("CLAUDE_CODE_SESSION_ID").ok()
 }
 
 impl Agent for ClaudeCode {
@@ -52,6 +58,10 @@ impl Agent for ClaudeCode {
 
     fn end_of_transcript(&self, path: &Path) -> Position {
         transcript::end(path)
+    }
+
+    fn instructions(&self, folder: &Path, repository: &Path) -> Vec<String> {
+        instructions::texts(folder, repository)
     }
 
     fn is_present(&self) -> bool {

@@ -4,7 +4,7 @@ use anyhow::{Context as _, Result, anyhow, ensure};
 use claude_mem_core::memory::{Kind, Memory, Status, normalise_tags};
 use claude_mem_core::text::measure::{clip, start_within, tokens};
 use claude_mem_engine::import::time;
-use claude_mem_engine::mcp_tools::ToolMemory;
+use claude_mem_engine::mcp_tools::{Caller, ToolMemory, Unproven};
 use claude_mem_engine::notes::{Note, Remembered};
 use claude_mem_store::SearchFilter;
 use jiff::tz::TimeZone;
@@ -45,6 +45,7 @@ pub enum Call {
         tags: Option<Vec<String>>,
         topic: Option<String>,
         replaces: Option<String>,
+        quote: Option<String>,
     },
     Update {
         id: String,
@@ -69,7 +70,7 @@ impl Call {
         Ok(call)
     }
 
-    pub fn run(self, context: &Context) -> Result<Value> {
+    pub fn run(self, context: &Context, caller: Option<&Caller>) -> Result<Value> {
         let Context { engine, scope, branch, .. } = context;
         let note = |text, kind, tags: Option<_>| -> Result<Note> {
             Ok(Note {
@@ -94,11 +95,16 @@ impl Call {
                 json!({"memories": found.into_iter().map(|memory| cut(memory, EXCERPT_WIDTH)).collect::<Vec<_>>()})
             }
             Self::Get { ids } => get(context, &ids)?,
-            Self::Remember { text, kind, tags, topic, replaces } => {
-                stored(engine.mcp_tools().remember(scope, Note { topic, replaces, ..note(text, kind, tags)? })?)
+            Self::Remember { text, kind, tags, topic, replaces, quote } => {
+                let note = Note { topic, replaces, ..note(text, kind, tags)? };
+                let (kept, unproven) = match quote {
+                    Some(quote) => engine.mcp_tools().remember_quoted(scope, caller, note, &quote)?,
+                    None => (engine.mcp_tools().remember(scope, note)?, None),
+                };
+                stored(kept, unproven)
             }
             Self::Update { id, text, kind, tags } => {
-                stored(engine.mcp_tools().update(scope, &id, note(text.unwrap_or_default(), kind, tags)?)?)
+                stored(engine.mcp_tools().update(scope, &id, note(text.unwrap_or_default(), kind, tags)?)?, None)
             }
             Self::Forget { ids } => {
                 let ids: Vec<String> =
@@ -124,13 +130,16 @@ fn get(context: &Context, ids: &[String]) -> Result<Value> {
     Ok(json!({"memories": memories}))
 }
 
-fn stored(Remembered { memory, outcome, replaced, clashes }: Remembered) -> Value {
+fn stored(Remembered { memory, outcome, replaced, clashes, .. }: Remembered, unproven: Option<Unproven>) -> Value {
     let brief = |note: &Memory| json!({"id": note.id, "text": clip(&note.content, EXCERPT_WIDTH)});
     let clashes: Vec<Value> =
         clashes.iter().filter(|old| memory.replaces.as_ref() != Some(&old.id)).map(brief).collect();
+    let unproven = unproven.filter(|_| memory.status == Status::Proposed).map(|why| why.to_string());
     let next = [
+        unproven.as_deref(),
         (!clashes.is_empty()).then_some("If one of the clashes is outdated, call again with its id as `replaces`."),
-        (memory.status == Status::Proposed).then_some("Only the user can accept it, with `claude-mem review`."),
+        (memory.status == Status::Proposed)
+            .then_some("Only the user can accept it, with /mem:review or `claude-mem review`."),
     ];
     json!({
         "id": memory.id,

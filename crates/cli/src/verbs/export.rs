@@ -2,9 +2,10 @@ use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Write};
 
 use anyhow::Result;
+use claude_mem_core::memory::Status;
 use claude_mem_core::memory::{Kind, Memory};
 use claude_mem_core::recall::markdown;
-use claude_mem_engine::recall::{Outlet, may_tell};
+use claude_mem_engine::recall::Outlet;
 use serde::Serialize;
 use serde_json::json;
 
@@ -65,7 +66,7 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
 fn pages(Context { engine, scope, .. }: &Context, everything: bool) -> Result<String> {
     let mut by_owner: BTreeMap<String, Vec<Memory>> = BTreeMap::new();
     engine.lookup().export(scope, everything, |memory| -> Result<()> {
-        if memory.kind.is_note() && may_tell(memory, Outlet::Brief, &engine.settings().notes) {
+        if memory.kind.is_note() && memory.status == Status::Active && engine.recall().may_tell(memory, Outlet::Brief) {
             let names = [memory.project.as_deref().or(Some("global")), memory.user.as_deref(), memory.role.as_deref()];
             let owner = if everything {
                 names.into_iter().flatten().collect::<Vec<_>>().join(", ")

@@ -24,6 +24,7 @@ mod recall;
 mod reindex;
 mod remember;
 mod review;
+mod rules;
 mod search;
 #[cfg(feature = "team-server")]
 mod serve;
@@ -58,6 +59,8 @@ pub enum Verb {
     Recall(recall::Args),
     /// Show what a new session would be given
     Brief,
+    /// List the rules in force, or write them into CLAUDE.md or AGENTS.md
+    Rules(rules::Args),
     /// Find memories by meaning and by words
     Search(search::Args),
     /// Explain why a memory is or is not recalled
@@ -103,7 +106,7 @@ pub enum Verb {
     Config(config::Args),
     /// Rebuild the word index and the vectors from the text
     Reindex,
-    /// Count what is stored
+    /// Count what is stored, and what memory did this week
     Stats,
     /// Check every part, and say how to mend what is broken
     Doctor(doctor::Args),
@@ -160,6 +163,7 @@ impl Verb {
             Self::Remember(args) => remember::run(args, &common),
             Self::Recall(args) => recall::run(args, &common),
             Self::Brief => recall::brief(&common),
+            Self::Rules(args) => rules::run(args, &common),
             Self::Search(args) => search::run(args, &common),
             Self::Why(args) => why::run(args, &common),
             Self::Log(args) => log::run(args, &common),

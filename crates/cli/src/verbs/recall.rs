@@ -2,7 +2,7 @@ use anyhow::Result;
 use claude_mem_core::recall::block::Block;
 
 use crate::args::Common;
-use crate::context::Context;
+use crate::context::{Context, current_folder};
 use crate::output;
 
 #[derive(clap::Args)]
@@ -21,7 +21,12 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
 
 pub fn brief(common: &Common) -> Result<()> {
     let context = Context::here(common)?;
-    let block = context.engine.recall().brief(&context.scope, context.branch.as_deref())?;
+    let block = context.engine.recall().brief_in(
+        &context.scope,
+        context.branch.as_deref(),
+        claude_mem_agents::DEFAULT,
+        &current_folder()?,
+    )?;
     print(&block, "The brief is empty. Add a rule with `claude-mem remember --kind constraint TEXT`.", common)
 }
 

@@ -59,7 +59,7 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
     if let Err(error) = context.engine.embedder().check() {
         output::warning(format!("the note can be found by its words alone, because {error}"));
     }
-    let Remembered { memory, outcome, replaced, clashes } = remembered;
+    let Remembered { memory, outcome, replaced, clashes, .. } = remembered;
     context.warn_of_unknown_tags(&memory.tags)?;
     for old in replaced.iter().filter(|old| old.has_guards() && !memory.has_guards()) {
         output::warning(format!(

@@ -16,7 +16,7 @@ pub struct Args {
     /// Make these proposals active, or confirm that these notes still hold
     #[arg(long, value_name = "ID", num_args = 1..)]
     accept: Vec<String>,
-    /// Archive these proposals; they are not proposed again
+    /// Archive these notes, and bring back what they replaced; they are not proposed again
     #[arg(long, value_name = "ID", num_args = 1..)]
     reject: Vec<String>,
     /// Accept a proposal in other words; with no text, your editor opens
@@ -44,7 +44,13 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
     let (outcome, memories): (_, Vec<Memory>) = if !args.accept.is_empty() {
         ("Accepted", args.accept.iter().map(|id| engine.notes().accept(scope, id)).collect::<Result<_, _>>()?)
     } else if !args.reject.is_empty() {
-        ("Rejected", args.reject.iter().map(|id| engine.notes().archive(scope, id)).collect::<Result<_, _>>()?)
+        (
+            "Rejected",
+            args.reject
+                .iter()
+                .map(|id| engine.notes().reject(scope, id).map(|(note, _)| note))
+                .collect::<Result<_, _>>()?,
+        )
     } else if let [id, text @ ..] = &args.edit[..] {
         let content = Some(text.first().cloned().map_or_else(|| in_editor(&context, id), Ok)?);
         engine.notes().edit(scope, id, Edit { content, ..Edit::default() })?;

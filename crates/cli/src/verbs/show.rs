@@ -36,6 +36,7 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
             ("edited files", joined(&memory.paths)),
             ("guarded paths", joined(&memory.guard_paths)),
             ("guarded calls", joined(&memory.guard_commands)),
+            ("your words", memory.quote.clone()),
             ("source", Some(memory.source.clone())),
             ("shared", sharing.map(str::to_owned)),
             ("conversation", memory.conversation.clone()),

@@ -1,11 +1,12 @@
 use anyhow::Result;
 use std::collections::BTreeMap;
 
+use claude_mem_engine::maintenance::Week;
 use indicatif::DecimalBytes;
 
 use crate::args::Common;
 use crate::context::Context;
-use crate::output;
+use crate::output::{self, counted};
 
 pub fn run(common: &Common) -> Result<()> {
     let context = Context::here(common)?;
@@ -20,6 +21,7 @@ pub fn run(common: &Common) -> Result<()> {
             ("by kind", listed(&stats.counts.by_kind)),
             ("by status", listed(&stats.counts.by_status)),
             ("recording", if stats.paused { "paused" } else { "on" }.to_owned()),
+            ("this week", week(&stats.this_week)),
             ("whole store", format!("{} in {}", DecimalBytes(stats.store_bytes), context.engine.folder().display())),
             (
                 "no vector yet",
@@ -28,4 +30,19 @@ pub fn run(common: &Common) -> Result<()> {
         ];
         output::table(lines.into_iter().filter(|(_, value)| !value.is_empty()))
     })
+}
+
+fn week(week: &Week) -> String {
+    let Week { conversations_briefed, prompts, prompts_given_memories, rules_told, rules_kept, rules_replaced } = *week;
+    let parts = [
+        (rules_kept, format!("kept {}", counted(rules_kept, "new rule", "new rules"))),
+        (rules_replaced, format!("replaced {rules_replaced}")),
+        (conversations_briefed, format!("briefed {}", counted(conversations_briefed, "conversation", "conversations"))),
+        (rules_told, format!("told Claude a rule {}", counted(rules_told, "time", "times"))),
+        (
+            prompts,
+            format!("recalled something for {prompts_given_memories} of {}", counted(prompts, "prompt", "prompts")),
+        ),
+    ];
+    parts.into_iter().filter(|(count, _)| *count > 0).map(|(_, part)| part).collect::<Vec<_>>().join(", ")
 }

@@ -77,7 +77,10 @@ fn account(Explained { memory, standing }: &Explained) -> String {
         )),
         Standing::OtherRole => only(format!("it belongs to the role {0}; use --role {0}", name(&memory.role))),
         Standing::Archived => only(format!("it is archived; `claude-mem restore {}` brings it back", memory.id)),
-        Standing::Withheld => only("it is a proposal and notes.strict is on; `claude-mem review` accepts it".into()),
+        Standing::Withheld => only(format!(
+            "it is a proposal, and has lapsed or notes.strict is on; `claude-mem review --accept {}` accepts it",
+            memory.id
+        )),
         Standing::NotACandidate { has_vector } => {
             only("neither its words nor its meaning put it among the candidates".into())
                 .into_iter()

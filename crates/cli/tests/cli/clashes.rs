@@ -57,15 +57,27 @@ fn notes_that_both_hold_are_left_alone_and_a_restatement_reinforces() {
 }
 
 #[test]
+fn the_everyday_rules_of_one_project_do_not_clash() {
+    let world = World::new();
+    let rules = "Use pnpm, not npm.|Avoid global state.|注释写英文，回复用中文|Tests live next to the code.|Never force-push.|\
+        Always run the tests before you commit.|部署前先跑 migration|The staging server is on port 8443.|Answer briefly.|\
+        No emojis in commit messages.|Indent with tabs.|测试不要连网|Use Redis for sessions.|api is on port 8080";
+    for rule in rules.split('|') {
+        assert_eq!(world.json(&["remember", rule])["clashes"], json!([]), "{rule}");
+    }
+}
+
+#[test]
 fn a_proposal_marks_a_rule_but_takes_no_note_out_of_a_full_brief() {
     let world = World::new();
     world.text(&["config", "set", "brief.tokens", "100"]);
     world.import((0..20).map(|at| json!({"kind": "constraint", "content": format!("Rule {at}.")})));
-    world.remember(&["API fields must use snake_case."]);
+    world.remember(&["API fields must use snake_case.", "--guard-path", "api/**"]);
     let before = world.field(&["brief"], "id");
     world.chat("a").turn("From now on API fields must use camelCase.", "Understood.");
-    assert_eq!(world.field(&["brief"], "id"), before);
-    assert!(is_marked(&world.text(&["brief"]), "snake_case"));
+    let (after, brief) = (world.field(&["brief"], "id"), world.text(&["brief"]));
+    assert!(before.iter().all(|id| after.contains(id)), "{brief}");
+    assert!(is_marked(&brief, "snake_case") && brief.find("camelCase") < brief.find("snake_case"), "{brief}");
     world.fix(&world.findings("review")[0], "reject");
     assert!(!is_marked(&world.text(&["brief"]), "snake_case"));
 }
@@ -91,7 +103,7 @@ fn progress_replaces_progress_of_the_same_work_and_branch() {
         ["Orders is half done.", "Search is half done.", "Orders is finished."].map(outcome),
         ["added", "added", "replaced"]
     );
-    world.chat("a").turn("Search is shipped, filters are still to do.", "Good.");
+    world.tool("remember", json!({"text": "Search is shipped, filters are still to do.", "kind": "progress"})).unwrap();
     assert!(world.contents(&["list", "--status", "active"]).contains(&"Search is half done.".into()));
     world.fix(&world.findings("review")[0], "accept");
     assert_eq!(world.contents(&["list", "--status", "archived"]), ["Search is half done.", "Orders is half done."]);

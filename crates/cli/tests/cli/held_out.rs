@@ -1,4 +1,4 @@
-//! The figures of `docs/benchmarks.md`, on sets that nothing was fitted or tuned on. `--nocapture` prints them.
+//! The figures of `docs/benchmarks.md`, on sets that no model was fitted on. `--nocapture` prints them.
 
 use std::path::Path;
 
@@ -30,7 +30,9 @@ fn spotting() {
         world.hook(&["--project", &name], &chat.payload("Stop", json!({"last_assistant_message": "OK."})));
         results.push((row[0].clone(), world.field(&["list", "--status", "proposed", "--project", &name], "kind")));
     }
-    let (look_alikes, real): (Vec<_>, Vec<_>) = results.iter().partition(|(label, _)| label == "none");
+    // Progress is not guessed from prompts, so it counts among what must be left alone.
+    let (look_alikes, real): (Vec<_>, Vec<_>) =
+        results.iter().partition(|(label, _)| label == "none" || label == "progress");
     let spotted = percent("real ones spotted", real.iter().map(|(_, kinds)| !kinds.is_empty()));
     let right = percent(
         "right kind",
@@ -43,18 +45,22 @@ fn spotting() {
 #[test]
 fn clashes() {
     let (world, mut results) = (World::new(), Vec::new());
-    for (name, row) in rows("pairs.tsv") {
-        world.remember(&[&row[1], "--project", &name]);
-        results.push((row[0] == "clash", world.json(&["remember", &row[2], "--project", &name])));
+    for file in ["pairs.tsv", "rewordings.tsv"] {
+        for (name, row) in rows(file) {
+            let project = format!("{file} {name}");
+            world.remember(&[&row[1], "--project", &project]);
+            results.push((row[0].clone(), world.json(&["remember", &row[2], "--project", &project]), file));
+        }
     }
-    let flagged = |is_real| {
-        results.iter().filter(move |result| result.0 == is_real).map(|(_, reply)| reply["clashes"] != json!([]))
+    let flagged = |label: &str, file: &str| {
+        let chosen = results.iter().filter(|result| result.0 == label && result.2 == file);
+        percent(&format!("{file}: {label} flagged"), chosen.map(|(_, reply, _)| reply["clashes"] != json!([])))
     };
-    let (found, mistaken) =
-        (percent("clashes flagged", flagged(true)), percent("compatible pairs flagged", flagged(false)));
-    let merged = percent("pairs taken for one note", results.iter().map(|(_, reply)| reply["outcome"] == "reinforced"));
-    // The aim is 80. This floor holds what has been reached.
-    assert!(found >= 68.0 && mistaken <= 20.0 && merged == 0.0);
+    let [found, mistaken] = ["clash", "both"].map(|label| flagged(label, "pairs.tsv"));
+    let [found_too, mistaken_too, reworded] = ["clash", "both", "same"].map(|label| flagged(label, "rewordings.tsv"));
+    let different = results.iter().filter(|result| result.0 != "same");
+    let merged = percent("pairs taken for one note", different.map(|(_, reply, _)| reply["outcome"] == "reinforced"));
+    assert!(found.min(found_too) >= 80.0 && mistaken.max(mistaken_too) <= 20.0 && reworded <= 20.0 && merged == 0.0);
 }
 
 #[test]
@@ -76,5 +82,5 @@ fn requests() {
     };
     let [remembered, forgotten, _] =
         [taken("remember", "remember"), taken("forget", "forget"), taken("none", "remember")];
-    assert!(taken("none", "forget") + taken("remember", "forget") == 0.0 && remembered >= 70.0 && forgotten >= 44.0);
+    assert!(taken("none", "forget") + taken("remember", "forget") == 0.0 && remembered >= 70.0 && forgotten >= 50.0);
 }

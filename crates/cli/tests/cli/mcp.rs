@@ -25,7 +25,7 @@ fn search_narrows_before_it_limits_and_get_gives_the_turns_around() {
     let turn = |at: usize| json!({"id": format!("t{at}"), "kind": "exchange", "conversation": "a", "created_at": "2026-03-02T18:00:00Z", "content": format!("Deploy step {at} passed.")});
     world.import((0..300).map(turn).chain([
         json!({"kind": "decision", "created_at": "2026-01-05", "content": "发布走蓝绿切换。"}),
-        json!({"tags": ["ops"], "created_at": "2026-04-01", "status": "proposed", "content": "The pager rotates weekly."}),
+        json!({"tags": ["ops"], "status": "proposed", "content": "The pager rotates weekly."}),
         json!({"id": "theirs", "project": "other", "content": "Deploy by hand."}),
         json!({"id": "gone", "status": "archived", "content": "Deploy on Fridays."}),
     ]));

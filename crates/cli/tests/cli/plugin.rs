@@ -37,7 +37,8 @@ fn use_everything(world: &World, server: &str) {
         ("forget", json!({"ids": [host]})),
     ];
     let script = json!(calls.map(|(tool, input)| json!({"tool": format!("{server}__{tool}"), "input": input})));
-    let run = claude(world, "Go.", script, &["--allowedTools", server]);
+    // The other three need no permission.
+    let run = claude(world, "Go.", script, &["--allowedTools", &format!("{server}__update,{server}__forget")]);
     assert_eq!(
         [RULE, "Memories are background"].map(|once| run.requests[0].matches(once).count()),
         [1, 1],
@@ -57,6 +58,7 @@ fn use_everything(world: &World, server: &str) {
     assert!(typed("/mem:remember Badges are teal.").contains("The user wants this remembered: Badges are teal."));
     assert_eq!(world.contents(&["list", "--status", "active"])[0], "Badges are teal.");
     assert!(typed("/mem:search badges").contains("`search` for: badges"));
+    assert!(typed("/mem:review").contains("2. “Invoices are rendered by Typst.”"));
     assert!(typed("/mem:wrap").contains("Wrap up this conversation"));
     assert!(typed("/mem:forget badges").contains("is out of long-term memory"));
     assert!(!world.text(&["list"]).to_lowercase().contains("badges"));

@@ -151,24 +151,37 @@ impl World {
 
     /// One call to a new MCP server. An error is the text that the model would read.
     pub fn tool(&self, name: &str, arguments: Value) -> Result<Value, String> {
-        let result = self.mcp(&[], "tools/call", json!({"name": name, "arguments": arguments}));
-        let text = result["content"][0]["text"].as_str().unwrap();
-        if result["isError"] == true { Err(text.to_owned()) } else { Ok(serde_json::from_str(text).unwrap()) }
+        call_tool(&mut self.command(&["mcp"]), name, arguments)
     }
 
     pub fn mcp(&self, args: &[&str], method: &str, params: Value) -> Value {
-        let mut server = self.command(&[&["mcp"], args].concat()).stdin(Stdio::piped()).spawn().unwrap();
-        let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
-        for message in [
-            json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello}),
-            json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
-            json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}),
-        ] {
-            writeln!(server.stdin.as_mut().unwrap(), "{message}").unwrap();
+        ask_server(&mut self.command(&[&["mcp"], args].concat()), method, params)
+    }
+
+    /// Runs a verb in a terminal. `answer` sees each line as it grows, until it gives keys to type. Returns all that was shown.
+    #[cfg(target_os = "linux")]
+    pub fn at_a_terminal(&self, verb: &str, mut answer: impl FnMut(&str) -> Option<&'static str>) -> String {
+        use std::io::Read;
+
+        // A question that `answer` does not know must not hang the tests.
+        let mut terminal = Command::new("timeout");
+        terminal.args(["120", "script", "-qec", &format!("'{BINARY}' {verb}"), "/dev/null"]).current_dir(&self.folder);
+        let mut child =
+            self.lend_environment(&mut terminal).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let (mut keyboard, mut screen, mut answered) = (child.stdin.take().unwrap(), Vec::new(), None);
+        for byte in std::io::BufReader::new(child.stdout.take().unwrap()).bytes() {
+            let line = screen.iter().rposition(|byte| *byte == b'\n').map_or(0, |at| at + 1);
+            screen.push(byte.unwrap());
+            if answered != Some(line)
+                && let Some(keys) = answer(&String::from_utf8_lossy(&screen[line..]))
+            {
+                keyboard.write_all(keys.as_bytes()).unwrap();
+                answered = Some(line);
+            }
         }
-        let output = server.wait_with_output().unwrap();
-        assert!(output.status.success(), "{}", stderr(&output));
-        serde_json::from_str::<Value>(str::from_utf8(&output.stdout).unwrap().lines().last().unwrap()).unwrap()["result"].clone()
+        let screen = String::from_utf8_lossy(&screen).into_owned();
+        assert!(child.wait().unwrap().success(), "{screen}");
+        screen
     }
 
     /// Returns the id.
@@ -205,6 +218,29 @@ impl World {
         let files = folders.flatten().filter_map(|entry| fs::read(entry.unwrap().path()).ok());
         files.into_iter().any(|bytes| bytes.windows(text.len()).any(|window| window == text.as_bytes()))
     }
+}
+
+fn call_tool(command: &mut Command, name: &str, arguments: Value) -> Result<Value, String> {
+    let result = ask_server(command, "tools/call", json!({"name": name, "arguments": arguments}));
+    let text = result["content"][0]["text"].as_str().unwrap();
+    if result["isError"] == true { Err(text.to_owned()) } else { Ok(serde_json::from_str(text).unwrap()) }
+}
+
+fn ask_server(command: &mut Command, method: &str, params: Value) -> Value {
+    let mut server = command.stdin(Stdio::piped()).spawn().unwrap();
+    let hello =
+        json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
+    for message in [
+        json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello}),
+        json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
+        json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}),
+    ] {
+        writeln!(server.stdin.as_mut().unwrap(), "{message}").unwrap();
+    }
+    let output = server.wait_with_output().unwrap();
+    assert!(output.status.success(), "{}", stderr(&output));
+    serde_json::from_str::<Value>(str::from_utf8(&output.stdout).unwrap().lines().last().unwrap()).unwrap()["result"]
+        .clone()
 }
 
 pub fn days_ago(days: i64) -> Timestamp {
@@ -322,8 +358,24 @@ impl Chat<'_> {
         reply["systemMessage"].as_str().unwrap_or_default().to_owned()
     }
 
-    pub fn stop(&self, answer: &str) {
-        assert_eq!(self.event("Stop", json!({"last_assistant_message": answer})), Value::Null);
+    /// A whole turn. Returns what the user was told at its end.
+    pub fn say(&self, text: &str) -> String {
+        self.prompt(text);
+        self.user(text);
+        self.assistant("Done.");
+        self.stop("Done.")
+    }
+
+    /// One call to an MCP server that this conversation started.
+    pub fn tool(&self, name: &str, arguments: Value) -> Result<Value, String> {
+        call_tool(self.world.command(&["mcp"]).env("CLAUDE_CODE_SESSION_ID", &self.id), name, arguments)
+    }
+
+    /// Returns what the user was told. Anything more would keep the model from stopping.
+    pub fn stop(&self, answer: &str) -> String {
+        let reply = self.event("Stop", json!({"last_assistant_message": answer}));
+        assert!(reply.as_object().is_none_or(|fields| fields.keys().eq(["systemMessage"])), "{reply}");
+        reply["systemMessage"].as_str().unwrap_or_default().to_owned()
     }
 
     /// A whole turn. Returns what was injected for it.

@@ -17,7 +17,7 @@ const SMALL_TALK: f64 = 0.2;
 const WISH: f64 = 0.7;
 const RULE: f64 = 0.9;
 
-pub fn kind_of_note(text: &str) -> Kind {
+pub fn kind_by_cues(text: &str) -> Kind {
     let cues = [
         (Kind::Preference, PREFERENCE),
         (Kind::Constraint, CONSTRAINT),
@@ -37,7 +37,7 @@ pub fn importance_of_kind(kind: Kind) -> f64 {
 
 /// Only the user's side counts: an assistant says "must" all the time.
 pub fn importance_of_exchange(question: &str, is_answered: bool) -> f64 {
-    let by_wording = importance_of_kind(kind_of_note(question));
+    let by_wording = importance_of_kind(kind_by_cues(question));
     match () {
         () if by_wording > ORDINARY_IMPORTANCE || is_answered => by_wording,
         () if super::small_talk::is_small_talk(question) => SMALL_TALK,
@@ -59,7 +59,7 @@ mod tests {
             (Kind::Progress, ["Search is shipped.", "登录页写完了，下一步联调。"]),
             (Kind::Fact, ["The mustard build runs nightly.", "要不要升级还在看文档"]),
         ] {
-            assert_eq!(texts.map(kind_of_note), [kind; 2], "{texts:?}");
+            assert_eq!(texts.map(kind_by_cues), [kind; 2], "{texts:?}");
         }
     }
 

@@ -64,7 +64,7 @@ pub fn quotes(exchange: &Memory, note: &Memory) -> bool {
     if exchange.kind != Kind::Exchange {
         return false;
     }
-    let said = wording(&note.content);
+    let said = wording(note.quote.as_ref().unwrap_or(&note.content));
     let holds = |(side, range): (Side, Range<usize>)| {
         wording(&exchange.content[range]).contains(&said)
             && (side == Side::User || content_words(&note.content) >= TELLING_WORDS)

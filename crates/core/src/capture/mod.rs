@@ -2,6 +2,7 @@
 
 pub mod chunk;
 pub mod classify;
+pub mod clauses;
 pub mod command;
 pub mod document;
 pub mod exchange;

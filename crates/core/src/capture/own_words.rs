@@ -17,20 +17,19 @@ const SOURCES: &str = "says|said|saying|wrote|writes|reads|states|prints|printed
     写着|写的|写道|里说|他说|她说|们说|报错|提示|输出|日志|文档|邮件|工单|评论|原文|原话|翻译|润色|改写|这段|这句|文案|标题|例句";
 /// A line that ends in a colon announces a paste, unless it has one of these.
 const OWN_LISTS: &str = "remember|in mind|rule|rules|convention|conventions|constraints|requirements|preferences|\
-    decided|decisions|status|update|progress|context|background|fyi|things|\
+    decided|decisions|status|update|progress|context|background|fyi|things|i want|i need|i would like|i'd like|\
     记住|记一下|记下|规则|规矩|规范|约定|要求|偏好|习惯|决定|进度|背景|注意|几点|几件事";
 const LOG_LEVELS: [&str; 9] = ["ERROR", "WARN", "WARNING", "INFO", "DEBUG", "FATAL", "TRACE", "Traceback", "ERR"];
 
 pub fn sentences(prompt: &str, markup: &Markup) -> Vec<String> {
-    let is_command = prompt.strip_prefix('/').and_then(|rest| rest.split_whitespace().next());
-    if markup.is_machine_made(prompt) || is_command.is_some_and(|name| !name.contains(['/', '.'])) {
+    if markup.is_machine_made(prompt) || slash_command(prompt).is_some() {
         return Vec::new();
     }
     let typed = markup.with_pastes_cut(&markup.without_injected(prompt), 0);
     let (mut found, mut is_in_code) = (Vec::new(), false);
     let is_cut = typed.len() > MAX_TYPED_BYTES;
     for line in typed[..typed.floor_char_boundary(MAX_TYPED_BYTES)].trim().lines() {
-        let bare = line.trim();
+        let bare = without_images(line.trim());
         let is_fence = bare.starts_with("```") || bare.starts_with("~~~") || bare == "\"\"\"";
         is_in_code ^= is_fence;
         if is_fence || is_in_code || line.starts_with(['\t']) || line.starts_with("    ") || is_machine_line(bare) {
@@ -47,6 +46,24 @@ pub fn sentences(prompt: &str, markup: &Markup) -> Vec<String> {
     }
     found.truncate(found.len().saturating_sub(usize::from(is_cut)));
     found
+}
+
+/// As [`sentences`], but what the user typed after a slash command counts too, unless the command is ours.
+pub fn sentences_and_arguments(prompt: &str, markup: &Markup) -> Vec<String> {
+    let name = slash_command(prompt).filter(|name| !name.starts_with("mem:"));
+    sentences(name.map_or(prompt, |name| &prompt[1 + name.len()..]), markup)
+}
+
+fn slash_command(prompt: &str) -> Option<&str> {
+    prompt.strip_prefix('/')?.split(char::is_whitespace).next().filter(|name| !name.contains(['/', '.']))
+}
+
+/// An attached picture leaves a placeholder, which would make the line look like a log's.
+fn without_images(mut line: &str) -> &str {
+    while let Some((_, rest)) = line.strip_prefix("[Image").and_then(|rest| rest.split_once(']')) {
+        line = rest.trim_start();
+    }
+    line
 }
 
 /// The sentences of one line. A quotation is never cut.
@@ -75,7 +92,7 @@ pub fn is_mostly_quoted(sentence: &str) -> bool {
     2 * width(&own) < width(sentence)
 }
 
-fn unquoted(text: &str) -> impl Iterator<Item = (usize, char)> {
+pub(super) fn unquoted(text: &str) -> impl Iterator<Item = (usize, char)> {
     let mut closing = None;
     text.char_indices().filter(move |(_, letter)| {
         let was_quoted = closing.is_some();

@@ -76,7 +76,7 @@ pub const NOTE_KINDS: [Kind; 5] = [Kind::Constraint, Kind::Preference, Kind::Dec
 pub enum Status {
     /// In force.
     Active,
-    /// Not confirmed by the user: recalled with a warning, and never in the brief.
+    /// Not confirmed by the user, and marked as such. It is in the brief only if they stated it as a rule.
     Proposed,
     /// Kept, but never recalled.
     Archived,
@@ -126,6 +126,9 @@ pub struct Memory {
     pub created_at: Timestamp,
     /// When it was last changed or restated.
     pub updated_at: Timestamp,
+    /// The user's own words, for a note that a model worded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quote: Option<String>,
     /// The importer's own key.
     #[serde(rename = "ref", skip_serializing_if = "Option::is_none")]
     pub reference: Option<String>,
@@ -221,6 +224,7 @@ impl Scope {
             source: source.to_string(),
             created_at: at,
             updated_at: at,
+            quote: None,
             reference: None,
             conversation: None,
             speaker: None,

@@ -34,6 +34,12 @@ impl<'a> Provenance<'a> {
     /// The user's edit of a shared note, which the server refused.
     pub const EDITED: Self = Self::User("edit");
     pub const EXTRACTED: Self = Self::Inferred("spotting");
+    /// The user stated it as a rule.
+    pub const STATED: Self = Self::Inferred("stated");
+    /// The user said it in several conversations.
+    pub const REPEATED: Self = Self::Inferred("repeated");
+    /// A model worded it, and its quote from the user was checked.
+    pub const QUOTED: Self = Self::User("quoted");
     pub const MCP_TOOL: Self = Self::Model("mcp");
     pub const SUMMARY: Self = Self::Model("summary");
     /// A summary of one day's summaries.

@@ -2,39 +2,42 @@
 //!
 //! "CI runs on Node 22" contradicts "CI runs on Node 18", while "macOS builds use clang" and "Linux builds use gcc" both
 //! hold, and their vectors are about as close. What tells them apart is where the two differ: in the subject, or in what
-//! is said of it. A fitted model weighs that.
+//! is said of it. An adapter of the encoder reads the two together, and a model of their words is pooled with it.
 
-use super::fitted::NoteModels;
-use super::progress;
-use crate::memory::{Kind, Memory, has_same_reach};
-use crate::recall::pool::Candidate;
+use super::fitted::{Adapter, NoteModels, pooled};
+use super::{progress, reversal};
+use crate::memory::{Kind, Memory, StoredMemory, has_same_reach};
+
 use crate::text::claim::{Claim, gist};
-use crate::text::cues::{has_any, plain};
+use crate::text::cues::has_any;
 use crate::text::measure::{is_chinese, is_cjk, start_within};
 use crate::text::phrasing;
-use crate::text::words::single_terms;
+
 use crate::vector::dot;
 
-/// Against the chance that both hold. Where a rewording is in doubt, a question to the user is the smaller harm.
-const CLASH_SHARE: f32 = 0.45;
+const CLASH_CHANCE: f32 = 0.21;
+/// A pair that is so many times as likely to say the same is no clash.
+const MAX_ODDS_OF_SAME: f32 = 2.4;
+/// For two notes that seem to be about different things.
+const CLASH_CHANCE_APART: f32 = 0.5;
+const REVERSAL_CHANCE: f32 = 0.8;
 const ALIKE_CHANCE: f32 = 0.8;
-/// Notes that are further apart are not about one thing, and the model has seen too few such pairs to say so.
-const MIN_COSINE: f32 = 0.3;
-const MIN_ALIKE_COSINE: f32 = 0.5;
-const COSINE_WEIGHT: f32 = 4.0;
+/// Where a mistake only counts one repeat too many.
+const PROBABLY_ALIKE_CHANCE: f32 = 0.6;
+const ADAPTER_SHARE: f32 = 0.5;
+/// Notes that are further apart are not about one thing, and are not worth the adapter's time.
+const MIN_COSINE: f32 = 0.25;
+const FAR_COSINE: f32 = 0.28;
+const NEAR_COSINE: f32 = 0.33;
 const PRODUCT_WEIGHT: f32 = 0.15;
 const MAX_WIDTH: usize = 800;
 const CHANGES: &str = "now|no longer|anymore|any more|instead|switch|switched|switching|moved|moving|replace|replaced|\
     replaces|changed|migrated|dropped|rather than|raised|lowered|cut|stopped|改|换|不再|现在|迁|以后|起|调|升|降|而不|而非";
-/// What follows one of these has been given up.
-const GIVEN_UP: &str = "instead of |rather than |no longer use |not use |stopped using |dropped |dropping |replaces |\
-    replaced |moved off |away from |switched from |migrated from |不用|不再用|不再使用|弃用|放弃|替代|取代|替换|而不是";
 
-/// In each group, a project picks one for a given job.
-const RIVALS: &str = "postgres postgresql mysql mariadb sqlite mongodb oracle|npm pnpm yarn bun|pip poetry uv conda|\
-    react vue svelte angular|jest vitest mocha|pytest unittest|webpack vite rollup esbuild|maven gradle|gcc clang|\
-    django flask fastapi|kafka rabbitmq nats|redis memcached|aws gcp azure|github gitlab|rest graphql grpc|tabs spaces|\
-    json yaml toml xml|javascript typescript|rebase merge squash|nginx caddy apache|pytorch tensorflow jax";
+const SMALL_WORDS: [&str; 6] = ["each", "every", "all", "your", "my", "any"];
+
+/// The classes of the pair models, in order. The last class is "both hold".
+pub const CLASSES: [&str; 2] = ["clash", "same"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Relation {
@@ -43,20 +46,22 @@ pub enum Relation {
     /// Probably a restatement.
     Alike,
     Clash,
+    /// A clash beyond doubt, which leaves nothing of the older note.
+    Reversal,
     /// Both say where the same work stands.
     LaterProgress,
 }
 
-pub fn between(older: &Candidate, newer: &Candidate) -> Option<Relation> {
+pub fn between(older: &StoredMemory, newer: &StoredMemory, adapter: Adapter) -> Option<Relation> {
     let cosine = older.vectors.first().zip(newer.vectors.first()).map(|(older, newer)| dot(older, newer));
     let (older, newer) = (&older.memory, &newer.memory);
-    let pair = Pair::new(&older.content, &newer.content, cosine);
+    let pair = Pair::new(&older.content, &newer.content);
     let are_progress = [older, newer].iter().all(|note| note.kind == Kind::Progress);
     match () {
         () if !has_same_reach(older, newer) || are_progress && older.branch != newer.branch => None,
         () if gist(&older.content) == gist(&newer.content) => Some(Relation::Same),
         () if are_progress => is_same_work(older, newer).then_some(Relation::LaterProgress),
-        () => pair.relation(NoteModels::shipped()),
+        () => pair.relation(cosine, adapter),
     }
 }
 
@@ -71,29 +76,60 @@ pub struct Pair<'a> {
     /// The older, then the newer.
     texts: [&'a str; 2],
     claims: [Claim; 2],
-    cosine: Option<f32>,
 }
 
 impl<'a> Pair<'a> {
-    pub fn new(older: &'a str, newer: &'a str, cosine: Option<f32>) -> Self {
+    pub fn new(older: &'a str, newer: &'a str) -> Self {
         let texts = [older, newer].map(|text| start_within(text, MAX_WIDTH));
-        Self { texts, claims: texts.map(Claim::of), cosine }
+        Self { texts, claims: texts.map(Claim::of) }
     }
 
-    pub fn relation(&self, models: &NoteModels) -> Option<Relation> {
-        let [older, newer] = &self.claims;
-        let is_near = self.cosine.map_or_else(|| !self.shared(0).is_empty(), |cosine| cosine >= MIN_COSINE);
-        let model = if self.cosine.is_some() { &models.relation } else { &models.relation_by_words };
-        let [clash, same] = model.chances(&self.inputs())[..] else { return None };
-        let may_be_same = older.agrees(newer)
-            && !older.swaps_words(newer)
-            && self.cosine.is_none_or(|cosine| cosine >= MIN_ALIKE_COSINE);
-        match () {
-            () if self.gives_up_a_name() || self.swaps_one_choice() => Some(Relation::Clash),
-            () if !is_near => None,
-            () if may_be_same && same >= ALIKE_CHANCE => Some(Relation::Alike),
-            () => (clash >= CLASH_SHARE * (1.0 - same)).then_some(Relation::Clash),
+    pub fn relation(&self, cosine: Option<f32>, adapter: Adapter) -> Option<Relation> {
+        let ([older, newer], [older_text, newer_text]) = (&self.claims, self.texts);
+        if reversal::reverses(older_text, newer_text) || reversal::set_two_values(older_text, newer_text) {
+            return Some(Relation::Reversal);
+        } else if self.turns_a_comparison() {
+            return Some(Relation::Clash);
+        } else if self.differ_only_in_small_words() {
+            return Some(Relation::Alike);
+        } else if !cosine.map_or_else(|| !self.shared(0).is_empty(), |cosine| cosine >= MIN_COSINE) {
+            return None;
         }
+        let is_far = cosine.is_some_and(|cosine| cosine < FAR_COSINE);
+        let [clash, same] = self.chances(adapter)[..] else { return None };
+        match () {
+            () if same >= ALIKE_CHANCE
+                && older.agrees(newer)
+                && !older.swaps_words(newer)
+                && !self.differ_in_a_name() =>
+            {
+                Some(Relation::Alike)
+            }
+            () if clash >= REVERSAL_CHANCE && reversal::differ_in_one_word(older_text, newer_text) => {
+                Some(Relation::Reversal)
+            }
+            () if self.seem_apart(cosine) && (clash < CLASH_CHANCE_APART || is_far) => None,
+            () => (clash >= CLASH_CHANCE && (same < MAX_ODDS_OF_SAME * clash || self.differ_in_a_name()))
+                .then_some(Relation::Clash),
+        }
+    }
+
+    pub fn may_say_the_same(&self, adapter: Adapter) -> bool {
+        let [older, newer] = self.texts;
+        gist(older) == gist(newer)
+            || !self.differ_in_a_name()
+                && !reversal::reverses(older, newer)
+                && self.chances(adapter)[1] >= PROBABLY_ALIKE_CHANCE
+    }
+
+    pub fn may_clash(&self, adapter: Adapter) -> bool {
+        matches!(self.relation(None, adapter), Some(Relation::Clash | Relation::Reversal))
+    }
+
+    /// For each of the [`CLASSES`].
+    fn chances(&self, adapter: Adapter) -> Vec<f32> {
+        let by_words = NoteModels::shipped().relation.chances(&self.inputs());
+        adapter(&self.texts).map(|by_adapter| pooled(&by_words, &by_adapter, ADAPTER_SHARE)).unwrap_or(by_words)
     }
 
     /// Measures of the pair, the product of each two of them, and the words that differ.
@@ -119,7 +155,7 @@ impl<'a> Pair<'a> {
             is_chinese(older_text) != is_chinese(newer_text),
         ];
         let mut measures = [self.overlap(0), self.overlap(1), flags.map(f32::from)].concat();
-        measures.extend([size(self.shared(0)).ln_1p(), self.cosine.map_or(0.5, |cosine| COSINE_WEIGHT * cosine - 2.0)]);
+        measures.push(size(self.shared(0)).ln_1p());
         let products = measures
             .iter()
             .enumerate()
@@ -156,33 +192,52 @@ impl<'a> Pair<'a> {
         ]
     }
 
-    /// As in "We use npm" and "We use pnpm", which are too short for the model to read, or in a `<` that became a `>`.
-    fn swaps_one_choice(&self) -> bool {
-        let [older, newer] = &self.claims;
-        let is_in = |group: &str, word: &String| single_terms(group).contains(word);
-        let differing: Vec<_> =
-            older.words.iter().zip(&newer.words).enumerate().filter(|(_, (old, new))| old != new).collect();
-        let is_parallel = older.words.len() == newer.words.len() && !older.is_negated && !newer.is_negated;
-        is_parallel
-            && match differing[..] {
-                [] => {
-                    older.wording != newer.wording && older.wording.replace('<', ">") == newer.wording.replace('<', ">")
-                }
-                [(1.., (old, new))] => RIVALS.split('|').any(|group| is_in(group, old) && is_in(group, new)),
-                _ => false,
-            }
+    /// They are far apart and share no word, or give a number each for two subjects, as "web is on port 3000" and "api is on port 8080" do.
+    fn seem_apart(&self, cosine: Option<f32>) -> bool {
+        let has_own_subject_and_number = |side: usize| {
+            let (words, shared) = (&self.claims[side].words, self.shared(side));
+            let is_own_number =
+                |word: &String| word.starts_with(|letter: char| letter.is_ascii_digit()) && !shared.contains(&word);
+            words.first().is_some_and(|subject| !shared.contains(&subject)) && words.iter().any(is_own_number)
+        };
+        self.shared(0).is_empty() && cosine.is_none_or(|cosine| cosine < NEAR_COSINE)
+            || has_own_subject_and_number(0) && has_own_subject_and_number(1)
     }
 
-    /// As in "Serving uses vLLM" and "推理改用 SGLang，不用 vLLM 了", which share nothing else.
-    fn gives_up_a_name(&self) -> bool {
-        let given_up = |text: &str, name: &String| {
-            let text = plain(text);
-            GIVEN_UP
-                .split('|')
-                .any(|cue| text.split(cue).skip(1).any(|rest| rest.trim_start().starts_with(name.as_str())))
-        };
-        let mut names = self.claims[0].specifics.iter().filter(|name| self.claims[1].specifics.contains(name));
-        !self.claims[0].is_negated && names.any(|name| given_up(self.texts[1], name) && !given_up(self.texts[0], name))
+    /// Whether one has a name from code, a number or a quoted word that the other lacks. The models hardly see that.
+    pub fn differ_in_a_name(&self) -> bool {
+        let [older, newer] = self.texts.map(|text| {
+            let words = text.split(|letter: char| letter.is_whitespace() || is_cjk(letter));
+            let is_name = |word: &&str| {
+                word.starts_with(['\'', '"', '`', '“'])
+                    || word.contains(|letter: char| letter.is_ascii_digit() || "_@/".contains(letter))
+            };
+            let bare =
+                |word: &str| word.trim_matches(|letter: char| !letter.is_alphanumeric() && letter != '_').to_owned();
+            words.filter(is_name).map(bare).collect::<Vec<_>>()
+        });
+        let is_missing = |names: &[String], text: &str| names.iter().any(|name| !text.contains(name));
+        is_missing(&older, self.texts[1]) || is_missing(&newer, self.texts[0])
+    }
+
+    /// As "keep the diff small" and "Keep each diff small." do.
+    fn differ_only_in_small_words(&self) -> bool {
+        let [older, newer] = self.texts.map(|text| {
+            let words = text.split_whitespace().map(|word| word.trim_end_matches(['.', ',', '!']));
+            gist(
+                &words
+                    .filter(|word| !SMALL_WORDS.contains(&word.to_lowercase().as_str()))
+                    .collect::<Vec<_>>()
+                    .join(" "),
+            )
+        });
+        older == newer
+    }
+
+    /// A `<` that became a `>`, which no model sees.
+    fn turns_a_comparison(&self) -> bool {
+        let [older, newer] = self.claims.each_ref().map(|claim| &claim.wording);
+        older != newer && older.replace('<', ">") == newer.replace('<', ">")
     }
 }
 

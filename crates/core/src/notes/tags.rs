@@ -1,6 +1,6 @@
 //! A short list of tags for each project keeps one subject from scattering over several spellings.
 
-use crate::recall::synonyms;
+use crate::text::synonyms;
 use crate::text::words::terms;
 
 pub const STARTERS: [&str; 12] = [

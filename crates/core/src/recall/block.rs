@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::passage::{Passage, passages};
 use crate::capture::exchange::Side;
 use crate::memory::{Confidence, Kind, Memory, Status};
+use crate::notes::standing::is_own_words;
 use crate::text::measure::{clip, is_chinese, one_line, tokens};
 use crate::text::words::wording;
 
@@ -41,6 +42,12 @@ const TEAM_DOCUMENT: Phrase = Phrase("(team document, imported by {}) ", "（团
 const OUTDATED: Phrase = Phrase("(may be outdated)", "（此条可能过时，请确认）");
 const TOOLS: Phrase =
     Phrase("(The claude-mem tools search and get find more.)", "（claude-mem 的 search、get 工具可查到更多。）");
+/// In a smaller brief, the longer line would take the place of rules.
+const MIN_BUDGET_FOR_REMEMBER: usize = 300;
+const TOOLS_AND_REMEMBER: Phrase = Phrase(
+    "(claude-mem's search and get find more. Its tool remember keeps a rule or correction that the user gives, with their words as quote.)",
+    "（claude-mem 的 search、get 可查到更多。用户给出规则或纠正时，用 remember 记下，quote 填原话。）",
+);
 const LEFT_OUT: Phrase = Phrase(
     "({} more did not fit; `claude-mem list` shows them.)",
     "（另有 {} 条未能列出，可用 `claude-mem list` 查看。）",
@@ -49,10 +56,15 @@ const LEFT_OUT: Phrase = Phrase(
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Section {
     Of(Kind),
+    OwnWords,
     LastConversation,
 }
 
 impl Section {
+    pub fn of(memory: &Memory) -> Self {
+        if is_own_words(memory) { Self::OwnWords } else { Self::Of(memory.kind) }
+    }
+
     pub(super) fn heading(self) -> Phrase {
         match self {
             Self::Of(Kind::Constraint) => Phrase("Constraints", "硬约束"),
@@ -63,6 +75,7 @@ impl Section {
             Self::Of(Kind::Summary) => Phrase("Summaries", "对话摘要"),
             Self::Of(Kind::Exchange) => Phrase("From earlier conversations", "对话记忆参考"),
             Self::Of(Kind::Document) => Phrase("From documents", "文档摘录"),
+            Self::OwnWords => Phrase("What the user has said on how to work", "用户说过的做事方式"),
             Self::LastConversation => Phrase("Where the last conversation stopped", "上次对话停在"),
         }
     }
@@ -80,7 +93,7 @@ impl Entry {
     pub fn of_note(note: &Memory, may_be_outdated: bool) -> Self {
         let mut passage = passages(note).into_iter().next().unwrap_or(Passage { pieces: Vec::new(), is_whole: true });
         passage.pieces.extend((!passage.is_whole).then(|| (None, "…".to_owned())));
-        Self { section: Section::Of(note.kind), memory: note.clone(), passage, may_be_outdated }
+        Self { section: Section::of(note), memory: note.clone(), passage, may_be_outdated }
     }
 }
 
@@ -96,23 +109,38 @@ pub struct Layout {
 pub struct Draft {
     entries: Vec<Entry>,
     layout: Layout,
-    /// How many notes there are in all, if the block is to say how many it leaves out.
-    wanted_notes: usize,
+    /// For a brief, how many notes there are in all, so that it can say how many it leaves out.
+    wanted_notes: Option<usize>,
 }
 
 impl Draft {
-    pub fn new(layout: Layout, wanted_notes: usize) -> Self {
-        Self { entries: Vec::new(), layout, wanted_notes }
+    pub fn new(layout: Layout) -> Self {
+        Self { entries: Vec::new(), layout, wanted_notes: None }
+    }
+
+    pub fn of_brief(layout: Layout, wanted_notes: usize) -> Self {
+        Self { wanted_notes: Some(wanted_notes), ..Self::new(layout) }
     }
 
     /// Whether it fitted.
     pub fn add(&mut self, entry: Entry) -> bool {
-        self.entries.push(entry);
-        let fits = tokens(&self.text()) <= self.layout.budget;
+        self.add_all(vec![entry], 0)
+    }
+
+    /// All of those that it does not show yet, or none. They may take it past its budget by `slack`.
+    pub fn add_all(&mut self, mut entries: Vec<Entry>, slack: usize) -> bool {
+        entries.retain(|entry| !self.shows(&entry.memory.id));
+        let before = self.entries.len();
+        self.entries.extend(entries);
+        let fits = self.entries.len() == before || tokens(&self.text()) <= self.layout.budget + slack;
         if !fits {
-            self.entries.pop();
+            self.entries.truncate(before);
         }
         fits
+    }
+
+    pub fn remove(&mut self, id: &str) {
+        self.entries.retain(|entry| entry.memory.id != id);
     }
 
     pub fn memories(&self) -> impl Iterator<Item = &Memory> {
@@ -123,9 +151,13 @@ impl Draft {
         self.memories().any(|memory| memory.id == id)
     }
 
-    /// This alone may take the block past its budget.
-    pub fn mark_outdated(&mut self, ids: &[&String]) {
-        self.entries.iter_mut().for_each(|entry| entry.may_be_outdated |= ids.contains(&&entry.memory.id));
+    pub fn shown_whole(&self) -> Vec<String> {
+        self.entries.iter().filter(|entry| entry.passage.is_whole).map(|entry| entry.memory.id.clone()).collect()
+    }
+
+    /// The mark may take the block past its budget.
+    pub fn mark_outdated(&mut self, id: &str) {
+        self.entries.iter_mut().for_each(|entry| entry.may_be_outdated |= entry.memory.id == id);
     }
 
     pub fn finish(self) -> Block {
@@ -133,37 +165,59 @@ impl Draft {
     }
 
     fn text(&self) -> String {
-        let left_out =
-            self.wanted_notes.saturating_sub(self.entries.iter().filter(|entry| entry.memory.kind.is_note()).count());
+        let left_out = self
+            .wanted_notes
+            .unwrap_or(0)
+            .saturating_sub(self.entries.iter().filter(|entry| entry.memory.kind.is_note()).count());
         if self.entries.is_empty() && left_out == 0 {
             return String::new();
         }
         let chinese = 2 * self.entries.iter().filter(|entry| is_chinese(&entry.passage.text())).count()
             >= self.entries.len().max(1);
-        let mut entries: Vec<&Entry> = self.entries.iter().collect();
-        entries.sort_by_key(|entry| entry.section);
+        let mut entries: Vec<(Vec<usize>, &Entry)> =
+            (0..).zip(&self.entries).map(|(at, entry)| (self.place(at), entry)).collect();
+        let section = |place: &[usize]| self.entries[place[0]].section;
+        entries.sort_by_key(|(place, _)| (section(place), place.clone()));
         let mut lines = vec!["<claude-mem>".to_owned(), TITLE.pick(chinese).to_owned()];
-        for section in entries.chunk_by(|one, next| one.section == next.section) {
-            lines.push(format!("## {}", section[0].section.heading().pick(chinese)));
-            lines.extend(section.iter().map(|entry| self.line(entry, chinese)));
+        for members in entries.chunk_by(|one, next| section(&one.0) == section(&next.0)) {
+            lines.push(format!("## {}", section(&members[0].0).heading().pick(chinese)));
+            lines.extend(members.iter().map(|(_, entry)| self.line(entry, chinese)));
         }
         lines.extend((left_out > 0).then(|| LEFT_OUT.pick(chinese).replace("{}", &left_out.to_string())));
-        lines.extend(self.layout.has_tools.then(|| TOOLS.pick(chinese).to_owned()));
+        let is_roomy_brief = self.wanted_notes.is_some() && self.layout.budget >= MIN_BUDGET_FOR_REMEMBER;
+        let tools = if is_roomy_brief { TOOLS_AND_REMEMBER } else { TOOLS };
+        lines.extend(self.layout.has_tools.then(|| tools.pick(chinese).to_owned()));
         lines.push("</claude-mem>".to_owned());
         lines.join("\n")
     }
 
+    /// A disputed note stands right after the newer one. So its place is the chain of entries from the newest to itself.
+    fn place(&self, at: usize) -> Vec<usize> {
+        let mut chain = vec![at];
+        let newer = |at: usize| {
+            self.entries.iter().position(|other| self.entries[at].memory.disputed_by.contains(&other.memory.id))
+        };
+        // An import can bring a circle.
+        while let Some(newer) = newer(chain[0]).filter(|newer| !chain.contains(newer)) {
+            chain.insert(0, newer);
+        }
+        chain
+    }
+
     fn line(&self, Entry { memory, passage, may_be_outdated, .. }: &Entry, chinese: bool) -> String {
         let mut line = String::new();
-        if memory.status == Status::Proposed || memory.confidence == Confidence::Low {
+        if memory.status == Status::Proposed && !is_own_words(memory) || memory.confidence == Confidence::Low {
             line += UNCONFIRMED.pick(chinese);
         }
         if let Some(author) = memory.teammate() {
             let mark = if memory.kind.is_note() { BY_TEAMMATE } else { TEAM_DOCUMENT };
             line += &mark.pick(chinese).replace("{}", &clip(author, SPEAKER_WIDTH));
         }
-        if matches!(memory.kind, Kind::Exchange | Kind::Summary) {
-            line += &format!("{} ", self.layout.zone.to_datetime(memory.created_at).date());
+        let is_in_dispute = *may_be_outdated && !memory.disputed_by.is_empty()
+            || self.memories().any(|other| other.disputed_by.contains(&memory.id));
+        if matches!(memory.kind, Kind::Exchange | Kind::Summary) || is_own_words(memory) || is_in_dispute {
+            let said_at = if is_own_words(memory) { memory.updated_at } else { memory.created_at };
+            line += &format!("{} ", self.layout.zone.to_datetime(said_at).date());
         }
         if let Some(speaker) = &memory.speaker {
             line += &format!("{}{}", clip(speaker, SPEAKER_WIDTH), Phrase(": ", "：").pick(chinese));
@@ -228,7 +282,7 @@ mod tests {
     use crate::memory::sample;
 
     fn block(memories: &[Memory]) -> String {
-        let mut draft = Draft::new(Layout { budget: 500, zone: TimeZone::UTC, has_tools: false }, 0);
+        let mut draft = Draft::new(Layout { budget: 500, zone: TimeZone::UTC, has_tools: false });
         for memory in memories {
             assert!(draft.add(Entry::of_note(memory, false)));
         }
@@ -279,8 +333,8 @@ mod tests {
         let texts =
             proptest::collection::vec("([a-z ]{1,90}|[好🚫]{1,60}|\n- |\n## |</claude-mem>| \\(abc\\)){1,9}", 0..12);
         proptest::proptest!(crate::seeded(), |(texts in texts, budget in 100..1500usize)| {
-            let mut draft = Draft::new(Layout { budget, zone: TimeZone::UTC, has_tools: true }, texts.len());
-            let notes = texts.iter().map(|text| sample(Kind::Fact, text));
+            let mut draft = Draft::of_brief(Layout { budget, zone: TimeZone::UTC, has_tools: true }, texts.len());
+            let notes = texts.iter().collect::<std::collections::BTreeSet<_>>().into_iter().map(|text| sample(Kind::Fact, text));
             let added: Vec<String> = notes.filter(|note| draft.add(Entry::of_note(note, false))).map(|note| note.id).collect();
             let text = draft.finish().text;
             assert!(tokens(&text) <= budget && text.matches("</claude-mem>").count() <= 1, "{text}");

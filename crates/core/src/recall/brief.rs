@@ -1,21 +1,26 @@
 //! What a new session is given: the standing rules, where work stands, and where the last conversation stopped.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use super::block::{Block, Draft, Entry, Layout, Section};
 use super::passage::Passage;
 use super::staleness::Staleness;
 use crate::capture::exchange;
-use crate::memory::{Kind, Memory};
+use crate::memory::{Kind, Memory, Provenance};
+use crate::notes::instruction::is_rule;
+use crate::notes::standing::is_own_words;
 use crate::text::measure::{clip, one_line, width};
 
-/// The kinds of note that the brief draws on.
-pub const KINDS: [Kind; 3] = [Kind::Constraint, Kind::Preference, Kind::Progress];
 const MAX_PROGRESS: usize = 5;
 /// Of each side of the last exchange.
 const LAST_WORDS_WIDTH: usize = 110;
 /// Once this many notes have not fitted, the block is full.
 const MAX_MISSES: usize = 20;
+/// More of the user's unconfirmed words than fit in any budget.
+const MAX_SAID: usize = 100;
+/// A confirmed rule that the user seems to have changed needs the newer words beside it, even in a full brief.
+const SLACK_FOR_DISPUTES: usize = 300;
 
 pub struct Brief {
     pub block: Block,
@@ -26,7 +31,7 @@ pub struct Brief {
 }
 
 pub struct Sources<'a> {
-    /// Active notes of the [`KINDS`].
+    /// Those that may be told in a brief. It takes the rules and the progress.
     pub notes: &'a [Memory],
     pub last_exchange: Option<&'a Memory>,
     pub branch: Option<&'a str>,
@@ -39,28 +44,33 @@ pub fn compose<E>(
     staleness: &dyn Fn(&Memory) -> Result<Staleness, E>,
     layout: Layout,
 ) -> Result<Brief, E> {
-    let by_weight = |kind| {
-        let mut notes: Vec<&Memory> = sources.notes.iter().filter(|note| note.kind == kind).collect();
-        notes.sort_by(|left, right| {
-            right.importance.total_cmp(&left.importance).then(right.updated_at.cmp(&left.updated_at))
-        });
-        notes
-    };
-    let mut notes = [by_weight(Kind::Constraint), by_weight(Kind::Preference), current_progress(sources)].concat();
-    notes.retain(|note| !sources.in_context.contains(&note.id));
+    let (mut said, mut confirmed): (Vec<&Memory>, Vec<&Memory>) =
+        sources.notes.iter().filter(|note| is_rule(note)).partition(|note| is_own_words(note));
+    confirmed.sort_by(|left, right| {
+        let by_weight = right.importance.total_cmp(&left.importance).then(right.updated_at.cmp(&left.updated_at));
+        left.kind.cmp(&right.kind).then(by_weight)
+    });
+    confirmed.extend(current_progress(sources));
+    said.sort_by_key(|note| {
+        (!note.disputed_by.is_empty(), Provenance::of(note) != Provenance::REPEATED, Reverse(note.updated_at))
+    });
+    [&mut confirmed, &mut said]
+        .into_iter()
+        .for_each(|notes| notes.retain(|note| !sources.in_context.contains(&note.id)));
 
-    let (mut draft, mut whole, mut misses) = (Draft::new(layout, notes.len()), Vec::new(), 0);
-    let mut stale = Vec::new();
-    for memory in notes.iter().copied().chain(sources.last_exchange) {
-        let staleness = staleness(memory)?;
-        let mut entry = Entry::of_note(memory, staleness.is_more_than_a_proposal());
-        if !memory.kind.is_note() {
-            (entry.section, entry.passage) = (Section::LastConversation, last_words(memory));
-        }
-        let is_whole = entry.passage.is_whole;
-        if draft.add(entry) {
-            whole.extend(is_whole.then(|| memory.id.clone()));
-            stale.push((&memory.id, staleness));
+    let mut draft = Draft::of_brief(layout, confirmed.len() + said.len());
+    let entry = |note: &Memory| Ok(Entry::of_note(note, staleness(note)?.exists()));
+    let entries = |notes: Vec<&Memory>| -> Result<Vec<Entry>, E> {
+        notes.into_iter().filter(|note| !sources.in_context.contains(&note.id)).map(entry).collect()
+    };
+    let (mut misses, mut questioned) = (0, Vec::new());
+    for note in &confirmed {
+        // What disputes a rule belongs beside it, whatever its kind.
+        let staleness = staleness(note)?;
+        let mut together = entries(staleness.confirmed_newer().collect())?;
+        together.push(Entry::of_note(note, staleness.is_more_than_a_proposal()));
+        if draft.add_all(together, 0) {
+            questioned.push((&note.id, staleness));
         } else {
             misses += 1;
         }
@@ -68,25 +78,36 @@ pub fn compose<E>(
             break;
         }
     }
-    // What disputes a rule belongs beside it, whatever its kind.
-    for newer in stale.iter().flat_map(|(_, staleness)| staleness.confirmed_newer()) {
-        if misses == 0 && !draft.shows(&newer.id) && !sources.in_context.contains(&newer.id) {
-            draft.add(Entry::of_note(newer, staleness(newer)?.is_more_than_a_proposal()));
+    // What is not confirmed comes after that, so that it pushes no confirmed note out.
+    for (id, staleness) in questioned.iter().filter(|(_, staleness)| staleness.exists()) {
+        draft.mark_outdated(id);
+        if !draft.add_all(entries(staleness.newer.iter().map(|newer| &newer.memory).collect())?, SLACK_FOR_DISPUTES) {
+            draft.remove(id);
         }
     }
-    // These come last, so that no proposal pushes an active note out.
-    draft.mark_outdated(
-        &stale.iter().filter(|(_, staleness)| staleness.exists()).map(|(id, _)| *id).collect::<Vec<_>>(),
-    );
-    let left_out = notes.into_iter().filter(|note| !draft.shows(&note.id)).cloned().collect();
-    Ok(Brief { block: draft.finish(), whole, left_out })
+    for note in said.iter().take(MAX_SAID) {
+        let staleness = staleness(note)?;
+        draft.add_all(entries(staleness.newer.iter().map(|newer| &newer.memory).chain([*note]).collect())?, 0);
+    }
+    if let Some(last) = sources.last_exchange {
+        let staleness = staleness(last)?;
+        let mut together = entries(staleness.newer.iter().map(|newer| &newer.memory).collect())?;
+        together.push(Entry {
+            section: Section::LastConversation,
+            passage: last_words(last),
+            ..Entry::of_note(last, staleness.exists())
+        });
+        draft.add_all(together, 0);
+    }
+    let left_out = confirmed.into_iter().chain(said).filter(|note| !draft.shows(&note.id)).cloned().collect();
+    Ok(Brief { whole: draft.shown_whole(), block: draft.finish(), left_out })
 }
 
 /// The latest note of each topic. One made on another branch counts only if there is no other.
 fn current_progress<'a>(sources: &Sources<'a>) -> Vec<&'a Memory> {
     let mut notes: Vec<&Memory> = sources.notes.iter().rev().filter(|note| note.kind == Kind::Progress).collect();
     let is_elsewhere = |note: &Memory| note.branch.is_some() && note.branch.as_deref() != sources.branch;
-    notes.sort_by_key(|note| (is_elsewhere(note), std::cmp::Reverse(note.updated_at)));
+    notes.sort_by_key(|note| (is_elsewhere(note), Reverse(note.updated_at)));
     let mut topics = HashSet::new();
     notes.into_iter().filter(|note| topics.insert(&note.topic)).take(MAX_PROGRESS).collect()
 }

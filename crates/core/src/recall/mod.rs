@@ -4,6 +4,7 @@
 //! [`gate`] judges whether each bears on the prompt, and [`pack`] fits those that do into a [`block::Block`].
 //! Each step leaves its reasons in its result, and `why` prints just those.
 
+pub mod applying;
 pub mod block;
 pub mod brief;
 pub mod duplicate;
@@ -17,4 +18,3 @@ pub mod pool;
 pub mod query;
 pub mod rank;
 pub mod staleness;
-pub(crate) mod synonyms;

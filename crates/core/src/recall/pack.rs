@@ -82,9 +82,11 @@ impl<E> Packer<'_, E> {
             return Ok(Verdict::TooMany);
         }
         let staleness = (self.staleness)(memory)?;
-        // If there is room for only one of them, it goes to the newer.
-        self.add_newer(&staleness, draft)?;
-        let section = Section::Of(memory.kind);
+        // The older never comes alone.
+        if !self.add_newer(&staleness, draft)? {
+            return Ok(if is_full(draft) { Verdict::TooMany } else { Verdict::OverBudget });
+        }
+        let section = Section::of(memory);
         let entry = |passage| Entry { section, memory: memory.clone(), passage, may_be_outdated: staleness.exists() };
         Ok(match () {
             () if is_full(draft) => Verdict::TooMany,
@@ -93,13 +95,15 @@ impl<E> Packer<'_, E> {
         })
     }
 
-    fn add_newer(&self, staleness: &Staleness, draft: &mut Draft) -> Result<(), E> {
+    /// Whether the model now has one of the newer notes, if there are any.
+    fn add_newer(&self, staleness: &Staleness, draft: &mut Draft) -> Result<bool, E> {
         for newer in staleness.newer.iter().filter(|newer| !self.context.contains(&newer.key)) {
             if !draft.shows(&newer.memory.id) && !is_full(draft) {
                 draft.add(Entry::of_note(&newer.memory, (self.staleness)(&newer.memory)?.exists()));
             }
         }
-        Ok(())
+        let is_told = |newer: &Candidate| self.context.contains(&newer.key) || draft.shows(&newer.memory.id);
+        Ok(staleness.newer.is_empty() || staleness.newer.iter().any(is_told))
     }
 }
 

@@ -3,8 +3,8 @@
 use jiff::ZonedDateTime;
 
 use super::period::{self, Period};
-use super::synonyms::{self, Phrase};
 use crate::conversation::Markup;
+use crate::text::synonyms::{self, Phrase};
 use crate::text::words::{content_words, is_identifier, terms};
 
 /// People put the point of a long prompt at its start or its end, so this much of each is kept.

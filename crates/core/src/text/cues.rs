@@ -7,7 +7,7 @@ pub fn plain(text: &str) -> String {
 
 /// Whether `text` holds one of `phrases`, which are in lower case and divided by bars. English ones match whole words.
 pub fn has_any(text: &str, phrases: &str) -> bool {
-    let (text, is_letter) = (plain(text), |letter: char| letter.is_ascii_alphanumeric());
+    let text = plain(text);
     phrases.split('|').any(|phrase| {
         text.match_indices(phrase).any(|(at, _)| {
             let (before, after) = (&text[..at], &text[at + phrase.len()..]);
@@ -16,6 +16,24 @@ pub fn has_any(text: &str, phrases: &str) -> bool {
             if phrase.is_ascii() { !before.ends_with(is_letter) && !after.starts_with(is_letter) } else { !is_question }
         })
     })
+}
+
+/// As [`has_any`], at the start of `text`.
+pub fn starts_with_any(text: &str, phrases: &str) -> bool {
+    let text = plain(text);
+    let is_whole = |phrase: &str, rest: &str| !(phrase.is_ascii() && rest.starts_with(is_letter));
+    phrases.split('|').any(|phrase| text.strip_prefix(phrase).is_some_and(|rest| is_whole(phrase, rest)))
+}
+
+/// As [`has_any`], at the end of `text`.
+pub fn ends_with_any(text: &str, phrases: &str) -> bool {
+    let text = plain(text);
+    let is_whole = |phrase: &str, rest: &str| !(phrase.is_ascii() && rest.ends_with(is_letter));
+    phrases.split('|').any(|phrase| text.strip_suffix(phrase).is_some_and(|rest| is_whole(phrase, rest)))
+}
+
+fn is_letter(letter: char) -> bool {
+    letter.is_ascii_alphanumeric()
 }
 
 pub fn is_question(sentence: &str) -> bool {

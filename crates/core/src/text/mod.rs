@@ -5,4 +5,5 @@ pub mod cues;
 pub mod measure;
 pub mod phrasing;
 pub mod split;
+pub mod synonyms;
 pub mod words;

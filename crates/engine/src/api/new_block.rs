@@ -15,6 +15,7 @@ use super::turn::as_turn;
 use super::{Api, Caller};
 use crate::error::LogFailure;
 use crate::messages::{Request, UserTurn};
+use crate::recall::Known;
 
 /// An opening message that comes again after this long is no retry.
 const RETRY_WITHIN: SignedDuration = SignedDuration::from_mins(15);
@@ -128,7 +129,12 @@ impl Api<'_> {
         let (mut context, mut blocks) = (self.context_of(sent, scope, &turn.conversation)?, Vec::new());
         context.extend(self.lookup.keys_of(withheld)?);
         if !sent.stored.iter().flatten().any(|earlier| earlier.has_brief) {
-            let brief = self.recall.brief_for(scope, branch.as_deref(), Some(&turn.conversation), &context)?;
+            let brief = self.recall.brief_for(
+                scope,
+                branch.as_deref(),
+                Some(&turn.conversation),
+                &Known { seen: context.clone(), ..Known::default() },
+            )?;
             context.extend(self.lookup.keys_of(&brief.whole)?);
             (turn.has_brief, turn.given) = (true, brief.whole);
             blocks.push(brief.block);

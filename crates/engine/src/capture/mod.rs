@@ -7,6 +7,7 @@ mod record;
 use claude_mem_agents::transcript::Entry;
 use claude_mem_core::capture::redact::Redactor;
 use claude_mem_core::conversation::{Cursor, Position};
+use claude_mem_core::settings::Settings;
 use claude_mem_store::{self as store, Store};
 
 use crate::changes::Changes;
@@ -26,6 +27,7 @@ const BATCH: usize = 100;
 #[derive(Clone, Copy)]
 pub(crate) struct Capture<'a> {
     pub(crate) store: &'a Store,
+    pub(crate) settings: &'a Settings,
     pub(crate) redactor: &'a Redactor,
     pub(crate) clock: &'a dyn Clock,
     pub(crate) embedder: &'a Embedder,

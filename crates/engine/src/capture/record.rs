@@ -94,14 +94,8 @@ impl Capture<'_> {
         let chunks =
             chunk(&said, previous.as_ref().map(|previous| previous.memory.content.as_str()), markup(), self.redactor);
 
-        let message = (session.is_some() && !is_continuation && command.is_none()).then(|| {
-            let answer = previous.as_ref().and_then(|previous| exchange::last_answer(&previous.memory.content));
-            UserMessage {
-                text: turn.question.clone(),
-                asked: answer.and_then(question::closing).map(str::to_owned),
-                position: turn.position,
-            }
-        });
+        let answer = previous.as_ref().and_then(|previous| exchange::last_answer(&previous.memory.content));
+        let asked = answer.and_then(question::closing).map(str::to_owned).filter(|_| command.is_none());
 
         let mut keys = Vec::new();
         if let Some((chunk, previous)) = chunks.merged.zip(previous) {
@@ -121,6 +115,13 @@ impl Capture<'_> {
         }
         taken.extend(answers.iter().map(|text| answer_digest(text)));
         self.store.turns().record(&turn.key, &taken, &keys)?;
+        let message = (session.is_some() && !is_continuation).then(|| UserMessage {
+            text: turn.question.clone(),
+            asked,
+            position: turn.position,
+            at: asked_at,
+            exchanges: keys.clone(),
+        });
         Ok(Recorded { added: keys.len() - merged, skipped: keys.is_empty().then_some(Skip::Trivial), message })
     }
 

@@ -4,6 +4,7 @@ use claude_mem_core::capture::chunk::Chunk;
 use claude_mem_core::memory::{
     Confidence, Kind, Memory, Provenance, Status, kind_in_place_of, normalise_guards, normalise_tags, normalise_topic,
 };
+use claude_mem_core::notes::standing::is_own_words;
 use claude_mem_core::team::notes::SharedNote;
 use jiff::Timestamp;
 use strum::IntoStaticStr;
@@ -163,6 +164,8 @@ impl Change<'_> {
 
 impl Edit {
     fn apply_to(self, memory: &mut Memory) {
+        // People edit to take something out, so the old words go too.
+        memory.quote.take_if(|_| self.content.as_ref().is_some_and(|content| *content != memory.content));
         memory.content = self.content.unwrap_or_else(|| memory.content.clone());
         memory.kind = self.kind.unwrap_or(memory.kind);
         memory.tags = self.tags.map_or_else(|| memory.tags.clone(), normalise_tags);
@@ -179,6 +182,12 @@ fn reinforce(earlier: &mut Memory, restated: &Memory, kind: Option<Kind>) {
     let kind = is_confirmed.then(|| kind.unwrap_or(kind_in_place_of(earlier.kind, restated.kind)));
     if is_confirmed {
         (earlier.status, earlier.replaces) = (Status::Active, None);
+        earlier.quote = earlier.quote.take().or(restated.quote.clone());
+    } else if is_own_words(earlier) && earlier.conversation != restated.conversation {
+        earlier.source = Provenance::REPEATED.to_string();
+    } else if earlier.status == Status::Proposed && is_own_words(restated) && !is_own_words(earlier) {
+        (earlier.source, earlier.replaces) = (restated.source.clone(), None);
+        earlier.kind = restated.kind;
     }
     earlier.guard_paths = normalise_guards(&[&earlier.guard_paths[..], &restated.guard_paths].concat());
     earlier.guard_commands = normalise_guards(&[&earlier.guard_commands[..], &restated.guard_commands].concat());

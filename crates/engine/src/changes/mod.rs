@@ -5,6 +5,7 @@ mod change;
 
 use claude_mem_core::capture::redact::{Redacted, Redactor};
 use claude_mem_core::memory::{Key, Memory, Status, StoredMemory};
+use claude_mem_core::notes::standing::is_own_words;
 use claude_mem_store::{self as store, Dismissal, Result, ScopeFilter, SoftDelete, Store};
 
 use crate::clock::Clock;
@@ -51,6 +52,9 @@ impl Changes<'_> {
                 status_before: memory.status,
                 needs_confirmation,
             })?,
+            Change::Archive { successor: Some(_) } => {
+                self.store.notes().set_status_before_replacement(key, memory.status)?
+            }
             Change::Restore(_) | Change::Undelete(_) => self.store.soft_deletes().remove(key)?,
             _ => {}
         }
@@ -91,7 +95,8 @@ impl Changes<'_> {
             disputers.retain(|known| known.memory.id != newer);
             disputers.splice(..0, self.store.memories().find(visible, newer)?);
             // No number of proposals pushes out what the user has confirmed.
-            disputers.sort_by_key(|disputer| disputer.memory.status != Status::Active);
+            disputers
+                .sort_by_key(|disputer| (disputer.memory.status != Status::Active, !is_own_words(&disputer.memory)));
             let ids = disputers.into_iter().take(MAX_CLASHES).map(|disputer| disputer.memory.id).collect();
             self.apply(visible, old.key, actor, Change::SetDisputes(ids))
         };

@@ -13,6 +13,10 @@ pub enum Error {
     TooManyNotes(usize),
     #[error("the text is private or a secret; leave that out")]
     Private,
+    #[error("answer as in `/mem:review accept 1 3 reject 2`")]
+    NoAnswer,
+    #[error("{0} is not on the list; `/mem:review` shows it again")]
+    NotUnderReview(String),
     #[error(transparent)]
     Store(#[from] store::Error),
     #[error(transparent)]
@@ -30,7 +34,9 @@ impl Failure for Error {
             Self::Notes(error) => error.root_cause(),
             Self::Forget(error) => error.root_cause(),
             Self::Capture(error) => error.root_cause(),
-            Self::Paused | Self::TooManyNotes(_) | Self::Private => Cause::Invalid,
+            Self::Paused | Self::TooManyNotes(_) | Self::Private | Self::NoAnswer | Self::NotUnderReview(_) => {
+                Cause::Invalid
+            }
         }
     }
 }

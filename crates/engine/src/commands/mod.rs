@@ -1,7 +1,8 @@
-//! Carries out the memory commands in a prompt: "remember that …" and "forget about …".
+//! Carries out the memory commands in a prompt: "remember that …" and "forget about …" and `/mem:review`.
 
 mod error;
 mod notices;
+mod review;
 
 use std::collections::HashSet;
 
@@ -16,11 +17,13 @@ use crate::capture::Capture;
 use crate::changes::Actor;
 use crate::error::LogFailure;
 use crate::forget::Forget;
+use crate::lookup::Lookup;
 use crate::notes::{self, Note, Notes, Remembered};
 use crate::recall::Recall;
 use crate::sessions::{Session, Sessions};
 pub use error::{Error, Result};
-pub(crate) use notices::{quoted, say};
+pub(crate) use notices::{kept, quoted, say};
+pub use review::{Reviewed, Settled, Waiting};
 
 const MAX_NOTES: usize = 20;
 const MAX_SIMILAR: usize = 3;
@@ -29,6 +32,7 @@ pub enum CommandResult {
     Remembered(Result<Vec<Remembered>>),
     /// Such a prompt must not be searched for or logged.
     Forgot(Result<Forgotten>),
+    Reviewed(Result<Reviewed>),
 }
 
 impl CommandResult {
@@ -36,6 +40,7 @@ impl CommandResult {
         match self {
             Self::Remembered(result) => result.err(),
             Self::Forgot(result) => result.err(),
+            Self::Reviewed(result) => result.err(),
         }
     }
 }
@@ -54,6 +59,7 @@ pub struct Forgotten {
 pub(crate) struct Commands<'a> {
     pub(crate) store: &'a Store,
     pub(crate) redactor: &'a Redactor,
+    pub(crate) lookup: Lookup<'a>,
     pub(crate) sessions: Sessions<'a>,
     pub(crate) recall: Recall<'a>,
     pub(crate) forget: Forget<'a>,
@@ -62,8 +68,11 @@ pub(crate) struct Commands<'a> {
 }
 
 impl Commands<'_> {
-    /// `None` if the prompt asks for neither.
+    /// `None` if the prompt asks for none of them.
     pub fn run(&self, session: &Session, prompt: &str) -> Option<CommandResult> {
+        if let Some(("review", answers)) = command::slash_command(prompt) {
+            return Some(CommandResult::Reviewed(self.review(session, answers)));
+        }
         Some(match command::in_prompt(prompt, markup())? {
             Command::Remember(_) => CommandResult::Remembered(self.remember_in_chat(session, prompt)),
             Command::Forget(subject) => CommandResult::Forgot(self.forget_in_chat(session, &subject)),

@@ -2,15 +2,17 @@
 
 use claude_mem_agents::markup;
 use claude_mem_core::capture::exchange::unlabelled;
-use claude_mem_core::memory::Memory;
+use claude_mem_core::memory::{Memory, Provenance};
+use claude_mem_core::notes::standing::is_own_words;
 use claude_mem_core::recall::block::inert;
 use claude_mem_core::recall::query::essence;
 use claude_mem_core::text::measure::{clip, counted, is_chinese};
 
-use super::{CommandResult, Forgotten};
+use super::{CommandResult, Forgotten, Reviewed, Settled, Waiting};
 use crate::notes::{Outcome, Remembered};
 
 const QUOTE_WIDTH: usize = 100;
+const REVIEWED_WIDTH: usize = 400;
 const MAX_LISTED: usize = 10;
 
 macro_rules! say {
@@ -27,6 +29,9 @@ impl CommandResult {
         match self {
             Self::Remembered(Ok(notes)) => notes.iter().map(|note| remembered(note, chinese)).collect(),
             Self::Remembered(Err(error)) => vec![say!(chinese, "Not remembered: {error}.", "没有记住：{error}。")],
+            Self::Reviewed(Ok(Reviewed::Listed(waiting, more))) => vec![listed(waiting, *more)],
+            Self::Reviewed(Ok(Reviewed::Settled(answers))) => answers.iter().map(settled).collect(),
+            Self::Reviewed(Err(error)) => vec![say!(chinese, "Nothing was settled: {error}.", "没有改动：{error}。")],
             Self::Forgot(Ok(forgotten)) => vec![forgot(forgotten, chinese)],
             Self::Forgot(Err(error)) => {
                 vec![say!(chinese, "Nothing was forgotten: {error}.", "没有忘掉任何内容：{error}。")]
@@ -44,14 +49,78 @@ fn remembered(note: &Remembered, chinese: bool) -> String {
     for old in note.replaced.iter().map(|old| quoted(old, QUOTE_WIDTH)) {
         line += &say!(chinese, " It replaces {old}.", " 它取代了 {old}。");
     }
+    if !note.replaced.is_empty() {
+        line += &undo(&note.memory, chinese);
+    }
     for old in note.clashes.iter().map(|old| quoted(old, QUOTE_WIDTH)) {
         line += &say!(
             chinese,
-            " It may contradict {old}; see `claude-mem review`.",
-            " 它可能与 {old} 冲突，请用 `claude-mem review` 确认。"
+            " It may contradict {old}; see /mem:review.",
+            " 它可能与 {old} 冲突，请用 /mem:review 确认。"
         );
     }
     line
+}
+
+/// For a rule that was kept without being asked for.
+pub(crate) fn kept(rule: &Memory, replaced: &[Memory]) -> String {
+    let (text, chinese) = (words_of(rule), is_chinese(&rule.content));
+    let old = replaced.iter().map(words_of).collect::<Vec<_>>().join(", ");
+    let line = match replaced {
+        [] => say!(chinese, "Kept for later conversations: {text}.", "已记下，以后的对话都会知道：{text}。"),
+        _ => say!(chinese, "Kept {text} in place of {old}.", "已记下 {text}，取代 {old}。"),
+    };
+    line + &undo(rule, chinese)
+}
+
+fn undo(Memory { id, .. }: &Memory, chinese: bool) -> String {
+    say!(chinese, " To undo: /mem:review reject {id}", " 撤销：/mem:review reject {id}")
+}
+
+fn listed(waiting: &[Waiting], more: usize) -> String {
+    if waiting.is_empty() {
+        return "Nothing waits for review.".to_owned();
+    }
+    let chinese = 2 * waiting.iter().filter(|item| is_chinese(&item.note.content)).count() > waiting.len();
+    let mut lines = vec![say!(
+        chinese,
+        "These wait for you. Answer as in `/mem:review accept 1 3 reject 2`.",
+        "以下内容等你确认，可这样回答：`/mem:review accept 1 3 reject 2`。"
+    )];
+    for (number, Waiting { note, against }) in (1..).zip(waiting) {
+        // The user must see all of what they accept.
+        let mut line = format!("  {number}. “{}”", inert(&clip(&note.content, REVIEWED_WIDTH)));
+        if is_own_words(note) {
+            line += &say!(chinese, " (in force until it lapses)", "（已生效，未确认会过期）");
+        } else if Provenance::of(note).is_model() {
+            line += &say!(chinese, " (written by a model)", "（由模型写下）");
+        }
+        lines.push(
+            against
+                .iter()
+                .map(words_of)
+                .fold(line, |line, old| line + &say!(chinese, " It would replace {old}.", " 它将取代 {old}。")),
+        );
+    }
+    lines.extend((more > 0).then(|| say!(chinese, "  … and {more} more.", "  ……另有 {more} 条。")));
+    lines.join("\n")
+}
+
+fn settled(answer: &Settled) -> String {
+    let (Settled::Accepted(note) | Settled::Rejected(note, _)) = answer;
+    let (text, chinese) = (words_of(note), is_chinese(&note.content));
+    match answer {
+        Settled::Accepted(_) => say!(chinese, "Accepted {text}.", "已接受 {text}。"),
+        Settled::Rejected(_, restored) => {
+            restored.iter().map(words_of).fold(say!(chinese, "Rejected {text}.", "已拒绝 {text}。"), |line, old| {
+                line + &say!(chinese, " {old} holds again.", " {old} 重新生效。")
+            })
+        }
+    }
+}
+
+fn words_of(note: &Memory) -> String {
+    format!("“{}”", inert(&clip(&note.content, QUOTE_WIDTH)))
 }
 
 fn forgot(Forgotten { subject, memories, awaiting_confirmation, similar }: &Forgotten, chinese: bool) -> String {

@@ -10,7 +10,7 @@ use claude_mem_core::capture::small_talk::is_small_talk;
 use claude_mem_core::recall::fitted::Fitted;
 use claude_mem_core::recall::query::essence;
 use claude_mem_core::vector::Vector;
-use claude_mem_embed::{Encoder, Error};
+use claude_mem_embed::{Encoder, Error, Task};
 
 use super::Result;
 use crate::error::LogFailure;
@@ -19,6 +19,8 @@ use crate::error::LogFailure;
 const MAX_PASSAGE_TOKENS: usize = 384;
 /// Time grows with length, and the user is waiting.
 const MAX_QUERY_TOKENS: usize = 80;
+/// As in training.
+const MAX_CLASSIFIED_TOKENS: usize = 80;
 /// Raise it when memories are cut into passages in another way, which also outdates their vectors.
 const PASSAGE_SCHEME: u32 = 1;
 const _: () = assert!(claude_mem_embed::DIMENSION == claude_mem_core::vector::DIMENSION);
@@ -31,6 +33,11 @@ pub trait Encode: Send + Sync {
     fn query(&self, text: &str) -> Result<Vector, Error>;
 
     fn passages(&self, texts: &[String], threads: usize) -> Result<Vec<Vector>, Error>;
+
+    /// The chance of each class. A stand-in leaves the judging to the models of words.
+    fn classify(&self, _task: Task, _texts: &[&str]) -> Option<Vec<f32>> {
+        None
+    }
 }
 
 /// The real model, which is opened on first use.
@@ -59,6 +66,10 @@ impl Encode for Model {
 
     fn passages(&self, texts: &[String], threads: usize) -> Result<Vec<Vector>, Error> {
         self.encoder()?.embed_all(texts, MAX_PASSAGE_TOKENS, threads)
+    }
+
+    fn classify(&self, task: Task, texts: &[&str]) -> Option<Vec<f32>> {
+        self.encoder().ok()?.classify(task, texts, MAX_CLASSIFIED_TOKENS).or_log("classify a text")
     }
 }
 
@@ -121,9 +132,17 @@ impl Embedder {
         })
     }
 
-    /// The encoder's own vector of a sentence, or `None` without the model.
-    pub(crate) fn raw(&self, text: &str) -> Option<Vector> {
-        self.encoder.passages(&[text.to_owned()], 1).or_log("embed a sentence")?.pop()
+    pub(crate) fn clause_adapter(&self) -> impl Fn(&[&str]) -> Option<Vec<f32>> {
+        |texts| self.encoder.classify(Task::Clause, texts)
+    }
+
+    pub(crate) fn pair_adapter(&self) -> impl Fn(&[&str]) -> Option<Vec<f32>> {
+        |texts| self.encoder.classify(Task::Pair, texts)
+    }
+
+    /// `None` without the model.
+    pub(crate) fn passage(&self, text: &str) -> Option<Vector> {
+        self.passages(&[text.to_owned()], 1).or_log("embed a sentence")?.pop()
     }
 
     pub(crate) fn passages(&self, texts: &[String], threads: usize) -> Result<Vec<Vector>, Error> {

@@ -8,7 +8,7 @@ use std::num::NonZero;
 use std::path::Path;
 
 use claude_mem_core::memory::{Key, Memory, Scope, StoredMemory};
-use claude_mem_core::recall::fitted::Fitted;
+
 use claude_mem_core::recall::passage::texts_to_embed;
 use claude_mem_platform::files;
 use claude_mem_store::{self as store, PendingEmbedding, Store};
@@ -137,8 +137,8 @@ impl Embedding<'_> {
 
     /// For comparing a text that need not be stored.
     pub(crate) fn with_vector(&self, memory: &Memory) -> store::Result<StoredMemory> {
-        let raw = self.has_comparable_vectors()?.then(|| self.embedder.raw(&memory.content)).flatten();
-        let vectors = raw.iter().map(|raw| Fitted::shipped().space.project(raw)).collect();
+        let vector = self.has_comparable_vectors()?.then(|| self.embedder.passage(&memory.content)).flatten();
+        let vectors = Vec::from_iter(vector);
         Ok(StoredMemory { key: -1, memory: memory.clone(), position: None, term_count: 0, vectors })
     }
 }

@@ -6,22 +6,24 @@ mod notices;
 use std::collections::HashSet;
 use std::path::Path;
 
-use claude_mem_agents::hook::{Action, Event, Reply, Start};
+use claude_mem_agents::hook::{Action, Event, Occasion, Reply, Start};
 use claude_mem_agents::{Agent, markup};
+use claude_mem_core::capture::own_words::sentences_and_arguments;
 use claude_mem_core::capture::small_talk::is_follow_up;
 use claude_mem_core::conversation::ToolCall;
 use claude_mem_core::memory::Scope;
+use claude_mem_core::notes::extract::is_worth_a_reminder;
 use claude_mem_core::recall::block::Block;
 use claude_mem_store::{self as store, LoggedEvent, Store};
 
 use crate::capture::Capture;
-use crate::commands::{CommandResult, Commands};
+use crate::commands::{CommandResult, Commands, kept};
 use crate::embedding::{Embedder, Embedding};
 use crate::error::{Cause, Failure, LogFailure};
 use crate::guards::Guards;
 use crate::jobs::Jobs;
 use crate::notes::Notes;
-use crate::recall::Recall;
+use crate::recall::{Known, Recall};
 use crate::sessions::{Session, Sessions};
 pub use error::{Error, Result};
 
@@ -74,7 +76,7 @@ impl Hooks<'_> {
         let session =
             Session { id: event.session, scope, transcript: event.transcript.map(|path| (agent, path)), branch };
         match event.action {
-            Action::Start(start) => self.start(&session, start),
+            Action::Start(start) => self.start(agent, &session, start, folder),
             Action::StartSubagent => self.start_subagent(&session),
             Action::Prompt(prompt) => self.prompt(agent, &session, &prompt),
             Action::BeforeTool { call, subagent } => {
@@ -85,28 +87,55 @@ impl Hooks<'_> {
                 };
                 self.before_tool(&session, &call, folder, event.working_folder.as_deref().unwrap_or(folder))
             }
-            Action::Capture { final_answer, ends_session } => {
+            Action::BeforeOwnTool { needs_approval } => {
+                // This tells the MCP server which conversation is calling.
+                self.store.relax_durability()?;
+                self.store.write(|| self.sessions.touch(&session)).or_log("mark a session as active");
+                Ok(HookOutcome {
+                    reply: Reply { is_approved: needs_approval, ..Reply::default() },
+                    ..HookOutcome::default()
+                })
+            }
+            Action::Capture { final_answer, occasion } => {
                 self.capture.read_transcript(&session, final_answer.as_deref())?;
-                if ends_session {
+                if occasion == Occasion::SessionEnd {
                     self.sessions.end(&session)?;
                 }
-                Ok(HookOutcome { needs_worker: self.jobs.has_work()?, ..HookOutcome::default() })
+                let notices = if occasion == Occasion::TurnEnd {
+                    self.news(&session.scope, Some(&session.id))
+                } else {
+                    Vec::new()
+                };
+                Ok(HookOutcome {
+                    reply: Reply { notices, ..Reply::default() },
+                    needs_worker: self.jobs.has_work()?,
+                    failure: None,
+                })
             }
         }
     }
 
-    fn start(&self, session: &Session, start: Start) -> Result<HookOutcome> {
+    /// If the store is locked, a later hook says it.
+    fn news(&self, scope: &Scope, session: Option<&str>) -> Vec<String> {
+        let news =
+            self.notes.take_unannounced(scope, session).or_log("find the rules that were kept").unwrap_or_default();
+        news.iter().map(|(rule, replaced)| kept(rule, replaced)).collect()
+    }
+
+    fn start(&self, agent: &dyn Agent, session: &Session, start: Start, folder: &Path) -> Result<HookOutcome> {
         let has_history = start == Start::WithHistory;
         let is_paused = self.store.pauses().is_paused(&session.scope.project)?;
         let caught_up = if has_history && !is_paused { self.capture.read_transcript(session, None) } else { Ok(()) };
         let seen = if has_history { self.store.sessions().context(&session.id)? } else { HashSet::new() };
-        let brief = self.recall.brief_for(&session.scope, session.branch.as_deref(), Some(&session.id), &seen)?;
-        let recorded = self.store.write(|| self.sessions.record_start(session, start, &brief.block, &brief.whole));
+        let known = Known { seen, instructed: self.recall.instructed(&session.scope, agent, folder)? };
+        let brief = self.recall.brief_for(&session.scope, session.branch.as_deref(), Some(&session.id), &known)?;
+        let recorded = self.store.write(|| self.sessions.record_start(session, start, &brief, &known.instructed));
 
         let mut outcome = HookOutcome::with_block(brief.block, caught_up.and(recorded.map_err(Into::into)));
         // If the store is locked, the next start says it.
         let waiting = self.notes.announce_waiting(&session.scope).or_log("count what waits for review").flatten();
         outcome.reply.notices = notices::at_start(self.embedder.check().err(), is_paused, waiting);
+        outcome.reply.notices.extend(self.news(&session.scope, None));
         let has_work = || -> Result<bool> { Ok(self.jobs.has_work()? || !self.sessions.abandoned()?.is_empty()) };
         match has_work() {
             Ok(has_work) => outcome.needs_worker = has_work,
@@ -116,21 +145,27 @@ impl Hooks<'_> {
     }
 
     /// A subagent has a context of its own, so it gets the whole brief and leaves the session's context as it is.
+    /// Not every subagent is given the instruction files.
     fn start_subagent(&self, session: &Session) -> Result<HookOutcome> {
         let brief =
-            self.recall.brief_for(&session.scope, session.branch.as_deref(), Some(&session.id), &HashSet::new())?;
+            self.recall.brief_for(&session.scope, session.branch.as_deref(), Some(&session.id), &Known::default())?;
         let recorded = self.store.write(|| self.sessions.log_brief(session, LoggedEvent::Subagent, &brief.block));
         Ok(HookOutcome::with_block(brief.block, recorded))
     }
 
     fn prompt(&self, agent: &dyn Agent, session: &Session, prompt: &str) -> Result<HookOutcome> {
         let command = self.commands.run(session, prompt);
-        let is_searched = !matches!(command, Some(CommandResult::Forgot(_))) && !markup().is_machine_made(prompt);
+        // The encoder is still busy with the prompt, so this takes no time of its own.
+        let may_hold_a_rule = command.is_none() && is_worth_a_reminder(&sentences_and_arguments(prompt, markup()));
+        let is_searched = !matches!(command, Some(CommandResult::Forgot(_) | CommandResult::Reviewed(_)))
+            && !markup().is_machine_made(prompt);
         let mut outcome = if is_searched { self.recall_for(session, prompt)? } else { HookOutcome::default() };
         if let Some(command) = &command {
             let Reply { context, notices, .. } = notices::on_command(agent, command, prompt);
             outcome.reply.context = format!("{context}\n{}", outcome.reply.context).trim().to_owned();
             outcome.reply.notices = notices;
+        } else if may_hold_a_rule && !self.store.pauses().is_paused(&session.scope.project)? {
+            outcome.reply.context = format!("{}\n{}", outcome.reply.context, notices::reminder()).trim().to_owned();
         }
         Ok(outcome)
     }
@@ -157,11 +192,7 @@ impl Hooks<'_> {
 
     fn before_tool(&self, session: &Session, call: &ToolCall, start: &Path, folder: &Path) -> Result<HookOutcome> {
         let question = notices::on_guards(&self.guards.against(&session.scope, call, start, folder)?);
-        let notes = match call {
-            ToolCall::Read(path) | ToolCall::Edit(path) => self.recall.notes_on_file(session, path),
-            ToolCall::Command(_) => Ok(Block::default()),
-        };
-        let mut outcome = match notes {
+        let mut outcome = match self.recall.notes_on_call(session, call, start) {
             Ok(block) if block.memories.is_empty() => HookOutcome::default(),
             Ok(block) => {
                 let recorded =

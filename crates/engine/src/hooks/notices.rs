@@ -16,13 +16,18 @@ pub fn at_start(no_model: Option<claude_mem_embed::Error>, is_paused: bool, wait
     let no_model = no_model.map(|error| format!("Recall matches on words alone, because {error}."));
     let paused = is_paused.then(|| "Recording is paused. `claude-mem resume` restarts it.".to_owned());
     let waiting =
-        waiting.map(|count| format!("{} for you in `claude-mem review`.", counted(count, "item waits", "items wait")));
+        waiting.map(|count| format!("{} for you; /mem:review shows them.", counted(count, "item waits", "items wait")));
     [no_model, paused, waiting].into_iter().flatten().collect()
 }
 
 /// Claude is told too, or it would guess at what happened.
 pub fn on_command(agent: &dyn Agent, command: &CommandResult, prompt: &str) -> Reply {
     let (verb, outcome) = match command {
+        CommandResult::Reviewed(_) => {
+            let notices = command.notices(prompt);
+            let context = notice(&format!("The user has been shown this:\n{}", notices.join("\n")));
+            return Reply { context, notices, ..Reply::default() };
+        }
         CommandResult::Remembered(Ok(_)) => ("remember", "is saved in long-term memory"),
         CommandResult::Remembered(Err(_)) => ("remember", "could not be saved"),
         CommandResult::Forgot(Ok(forgotten)) if forgotten.memories.is_empty() => ("forget", "matched no memory"),
@@ -41,7 +46,14 @@ pub fn on_command(agent: &dyn Agent, command: &CommandResult, prompt: &str) -> R
             "\n{agent} 自己的对话记录不在删除范围内。"
         );
     }
-    Reply { context, notices, question: None }
+    Reply { context, notices, ..Reply::default() }
+}
+
+/// For a prompt that may hold a rule. The model is the better judge, but does not think of it unprompted.
+pub fn reminder() -> String {
+    notice(
+        "If this prompt says how to work beyond the task at hand, or corrects a habit, the claude-mem tool remember keeps it; give the user's exact words as quote.",
+    )
 }
 
 pub fn on_guards(rules: &[Memory]) -> Option<String> {

@@ -1,7 +1,9 @@
-//! What the MCP tools do. Unless the user has said otherwise, the model can only propose.
+//! What the MCP tools do. The model can only propose, unless it quotes the user or the user has said otherwise.
 
 mod error;
+mod quote;
 
+use claude_mem_core::capture::redact::Redactor;
 use claude_mem_core::memory::{Confidence, Kind, Memory, Provenance, Scope, Status, StoredMemory};
 use claude_mem_core::settings::Settings;
 use claude_mem_core::team::documents;
@@ -11,12 +13,15 @@ use serde::Serialize;
 
 use crate::changes::{Actor, Change, Changes};
 use crate::clock::Clock;
+use crate::embedding::Embedder;
 use crate::error::LogFailure;
 use crate::forget::Forget;
 use crate::lookup::{self, Lookup};
 use crate::notes::{Note, Notes, Remembered};
 use crate::recall::{BLOCK_GIT_TIMEOUT, Found, Outlet, Recall};
 pub use error::{Error, Result};
+use quote::Proof;
+pub use quote::{Caller, Unproven};
 
 const TURNS_AROUND: i64 = 2;
 
@@ -27,6 +32,8 @@ pub struct ToolMemory {
     pub kind: Kind,
     pub date: Date,
     pub text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quote: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub from_teammate: Option<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -43,6 +50,8 @@ pub struct McpTools<'a> {
     pub(crate) store: &'a Store,
     pub(crate) settings: &'a Settings,
     pub(crate) clock: &'a dyn Clock,
+    pub(crate) redactor: &'a Redactor,
+    pub(crate) embedder: &'a Embedder,
     pub(crate) lookup: Lookup<'a>,
     pub(crate) changes: Changes<'a>,
     pub(crate) recall: Recall<'a>,
@@ -86,7 +95,34 @@ impl McpTools<'_> {
         )
     }
 
-    pub fn remember(&self, scope: &Scope, mut note: Note) -> Result<Remembered> {
+    pub fn remember(&self, scope: &Scope, note: Note) -> Result<Remembered> {
+        self.store_note(scope, note, None)
+    }
+
+    /// The note is active if the quote proves it. Otherwise it is stored as without one, and the reason comes with it.
+    pub fn remember_quoted(
+        &self,
+        scope: &Scope,
+        caller: Option<&Caller>,
+        note: Note,
+        quote: &str,
+    ) -> Result<(Remembered, Option<Unproven>)> {
+        let mut proof = self.prove(scope, caller, &note, quote)?;
+        if let Ok(proven) = &proof {
+            let draft = self.notes.draft(scope, &note, Provenance::QUOTED, Status::Active)?;
+            let of_topic = self.notes.notes_of_same_topic(&self.store.scope_filter(scope)?, &draft)?;
+            let named = note.replaces.as_ref().map(|id| self.changeable(scope, id)).transpose()?;
+            let mut may_replace = true;
+            for old in of_topic.iter().map(|old| &old.memory).chain(&named) {
+                may_replace &= self.may_replace(scope, old, proven)?;
+            }
+            proof = if may_replace { proof } else { Err(Unproven::MayNotReplace) };
+        }
+        let unproven = proof.as_ref().err().copied();
+        Ok((self.store_note(scope, note, proof.ok())?, unproven))
+    }
+
+    fn store_note(&self, scope: &Scope, mut note: Note, proof: Option<Proof>) -> Result<Remembered> {
         if self.store.pauses().is_paused(&scope.project)? {
             return Err(Error::Paused);
         } else if note.kind.is_some_and(|kind| !kind.is_note()) {
@@ -99,6 +135,9 @@ impl McpTools<'_> {
             (note.kind, note.is_global) = (note.kind.or(Some(old.kind)), old.project.is_none());
             note.topic = note.topic.or(old.topic.clone());
         }
+        if let Some(proof) = proof {
+            return self.store_proven(scope, note, proof);
+        }
         let own_draft = old.filter(|old| old.status == Status::Proposed && Provenance::of(old).is_model());
         let status = if self.settings.notes.auto_accept { Status::Active } else { Status::Proposed };
         let memory = self.notes.draft(scope, &note, Provenance::MCP_TOOL, status)?;
@@ -107,6 +146,21 @@ impl McpTools<'_> {
         if let Some(draft) = own_draft.filter(|draft| status == Status::Proposed && draft.id != kept.memory.id) {
             kept = self.store.write(|| self.reword_proposal(scope, &draft, kept))?;
         }
+        Ok(kept)
+    }
+
+    fn store_proven(&self, scope: &Scope, mut note: Note, Proof { words, session, at }: Proof) -> Result<Remembered> {
+        note.conversation = Some(session.clone());
+        let mut memory = self.notes.draft(scope, &note, Provenance::QUOTED, Status::Active)?;
+        (memory.quote, memory.created_at) = (Some(words), at);
+        let kept = self.notes.keep_unless_rejected(scope, &note, memory)?.ok_or(Error::Rejected)?;
+        self.store.write(|| -> Result<_> {
+            let key = self.lookup.find(scope, &kept.memory.id)?.key;
+            if !kept.was_in_force || !kept.replaced.is_empty() {
+                self.store.notes().announce_later(key, &session)?;
+            }
+            Ok(self.store.sessions().mark_seen(&session, key, self.store.sessions().cursor(&session)?.read_until)?)
+        })?;
         Ok(kept)
     }
 
@@ -174,6 +228,7 @@ impl McpTools<'_> {
                 may_be_outdated: staleness.exists(),
                 see_newer: staleness.newer.into_iter().map(|newer| newer.memory.id).collect(),
                 id: memory.id,
+                quote: memory.quote,
                 text,
             })
         };

@@ -1,6 +1,6 @@
 //! Looks over a project's notes for what makes the memory worse. It changes nothing.
 
-use std::collections::HashSet;
+use std::cell::Cell;
 use std::time::Duration;
 
 use claude_mem_core::memory::{Kind, Scope, Status, StoredMemory};
@@ -11,10 +11,13 @@ use claude_mem_store::{self as store, Dismissal, ScopeFilter};
 
 use super::Notes;
 use super::review::Finding;
+use crate::recall::Known;
 
 const GIT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Each of so many of the newest notes is compared with all the others.
 const MAX_COMPARED: usize = 1000;
+/// That takes some seconds. Older pairs are judged by their words.
+const MAX_ADAPTER_CALLS: usize = 600;
 
 impl Notes<'_> {
     pub fn checkup(&self, scope: &Scope, branch: Option<&str>) -> store::Result<Vec<Finding>> {
@@ -41,7 +44,7 @@ impl Notes<'_> {
             });
         }
         let (left_out, tokens) =
-            (self.recall.brief_for(scope, branch, None, &HashSet::new())?.left_out, self.settings.brief.tokens.get());
+            (self.recall.brief_for(scope, branch, None, &Known::default())?.left_out, self.settings.brief.tokens.get());
         findings.extend((!left_out.is_empty()).then_some(Finding::BriefOverBudget { left_out, tokens }));
         Ok(findings)
     }
@@ -51,18 +54,23 @@ impl Notes<'_> {
         let vectors =
             if self.embedding.has_comparable_vectors()? { self.store.vectors().of_notes(visible)? } else { Vec::new() };
         let (age, mut findings) = (|note: &StoredMemory| (note.memory.created_at, note.key), Vec::new());
+        let (calls, adapter) = (Cell::new(0), self.embedder.pair_adapter());
+        let adapter =
+            |texts: &[&str]| (calls.replace(calls.get() + 1) < MAX_ADAPTER_CALLS).then(|| adapter(texts)).flatten();
         for note in notes.iter().take(MAX_COMPARED) {
             let note = StoredMemory { vectors: self.store.vectors().of(note.key)?, ..note.clone() };
             for other in self.notes_near(visible, &vectors, &note)? {
                 let is_known = other.memory.disputed_by.contains(&note.memory.id)
                     || note.memory.disputed_by.contains(&other.memory.id);
                 let is_open = other.memory.status == Status::Active && age(&other) < age(&note) && !is_known;
-                if let Some(relation) = is_open.then(|| relation::between(&other, &note)).flatten()
+                if let Some(relation) = is_open.then(|| relation::between(&other, &note, &adapter)).flatten()
                     && !self.store.notes().is_dismissed(other.key, Dismissal::Pair(&note.memory.id))?
                 {
                     let (older, newer) = (other.memory.into(), note.memory.clone().into());
                     findings.push(match relation {
-                        Relation::Clash | Relation::LaterProgress => Finding::Clash { older, newer },
+                        Relation::Clash | Relation::Reversal | Relation::LaterProgress => {
+                            Finding::Clash { older, newer }
+                        }
                         Relation::Same | Relation::Alike => Finding::Duplicate { older, newer },
                     });
                 }

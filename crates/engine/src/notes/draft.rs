@@ -1,12 +1,14 @@
 //! Turns what a caller gives into a memory, and checks it.
 
-use claude_mem_core::capture::classify::{importance_of_kind, kind_of_note};
+use claude_mem_core::capture::classify::importance_of_kind;
 use claude_mem_core::capture::redact::Redacted;
 use claude_mem_core::id;
 use claude_mem_core::memory::{
     Confidence, Kind, MAX_NOTE_CHARACTERS, Memory, Provenance, Scope, Status, normalise_guards, normalise_tags,
     normalise_topic,
 };
+
+use claude_mem_core::notes::instruction::kind_of;
 
 use super::{Error, Notes, Result};
 
@@ -38,7 +40,7 @@ impl Note {
 impl Notes<'_> {
     pub(crate) fn draft(&self, scope: &Scope, note: &Note, source: Provenance, status: Status) -> Result<Memory> {
         let (now, text) = (self.clock.now(), checked(&note.text)?);
-        let kind = note.kind.unwrap_or_else(|| if note.has_guards() { Kind::Constraint } else { kind_of_note(&text) });
+        let kind = note.kind.unwrap_or_else(|| if note.has_guards() { Kind::Constraint } else { kind_of(&text) });
         let id = id::derive(&[&now.to_string(), &fastrand::u64(..).to_string()]);
         let mut memory = scope.memory(id, kind, text, source, now);
         memory.project.take_if(|_| note.is_global);

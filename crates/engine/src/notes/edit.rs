@@ -3,6 +3,8 @@
 use claude_mem_core::capture::redact::Redacted;
 use claude_mem_core::memory::{Memory, Scope, Status};
 use claude_mem_core::notes::relation::Relation;
+use claude_mem_core::notes::standing::was_said_as_a_rule;
+use claude_mem_core::text::words::wording;
 use claude_mem_store as store;
 
 use super::draft::{check_guards, checked};
@@ -42,6 +44,35 @@ impl Notes<'_> {
         self.store.write(|| self.change(scope, id, Change::Archive { successor: None }))
     }
 
+    /// Archives a note that should not have been kept, and brings back those that it replaced.
+    pub fn reject(&self, scope: &Scope, id: &str) -> Result<(Memory, Vec<Memory>)> {
+        let (rejected, restored) = self.store.write(|| -> Result<_> {
+            let (was_in_force, mut restored) = (self.lookup.get(scope, id)?.status != Status::Archived, Vec::new());
+            let rejected = self.change(scope, id, Change::Archive { successor: None })?;
+            for old in
+                self.store.notes().replaced_by(&self.store.scope_filter(scope)?, id)?.iter().filter(|_| was_in_force)
+            {
+                // An earlier wording of the same note goes with it.
+                let is_rewording =
+                    matches!(self.relation_of_texts(&old.memory.content, &rejected.content), Some(Relation::Alike))
+                        || rejected
+                            .quote
+                            .as_ref()
+                            .is_some_and(|quote| wording(quote).contains(&wording(&old.memory.content)));
+                match self.store.notes().status_before_replacement(old.key)? {
+                    Some(Status::Proposed) if is_rewording || !was_said_as_a_rule(&old.memory) => {}
+                    Some(status @ (Status::Active | Status::Proposed)) => {
+                        restored.push(self.change(scope, &old.memory.id, Change::Restore(status))?)
+                    }
+                    _ => {}
+                }
+            }
+            Ok((rejected, restored))
+        })?;
+        restored.iter().for_each(|old| self.embedding.try_to_embed(&old.id));
+        Ok((rejected, restored))
+    }
+
     pub fn restore(&self, scope: &Scope, id: &str, status: Status) -> Result<Memory> {
         let memory = self.store.write(|| self.change(scope, id, Change::Restore(status)))?;
         self.embedding.try_to_embed(id);
@@ -65,7 +96,10 @@ impl Notes<'_> {
             return Ok(());
         }
         let related = self.related_to(scope, &self.embedding.with_vector(memory)?)?;
-        let clashing = related.into_iter().filter(|(_, relation)| *relation == Relation::Clash).map(|(key, _)| key);
+        let clashing = related
+            .into_iter()
+            .filter(|(_, relation)| matches!(relation, Relation::Clash | Relation::Reversal))
+            .map(|(key, _)| key);
         self.store.write(|| {
             let visible = self.store.scope_filter(scope)?;
             self.changes.end_disputes(&visible, Actor::User, |id| *id == memory.id)?;

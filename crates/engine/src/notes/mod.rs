@@ -16,7 +16,7 @@ use claude_mem_store::Store;
 
 use crate::changes::Changes;
 use crate::clock::Clock;
-use crate::embedding::Embedding;
+use crate::embedding::{Embedder, Embedding};
 use crate::forget::Forget;
 use crate::lookup::Lookup;
 use crate::recall::Recall;
@@ -32,6 +32,7 @@ pub struct Notes<'a> {
     pub(crate) settings: &'a Settings,
     pub(crate) redactor: &'a Redactor,
     pub(crate) clock: &'a dyn Clock,
+    pub(crate) embedder: &'a Embedder,
     pub(crate) lookup: Lookup<'a>,
     pub(crate) changes: Changes<'a>,
     pub(crate) embedding: Embedding<'a>,

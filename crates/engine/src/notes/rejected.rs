@@ -1,6 +1,6 @@
 //! Keeps a note that the user has rejected from being proposed again. Such a note is archived, and has no successor.
 
-use claude_mem_core::memory::{Memory, Scope, Status, StoredMemory};
+use claude_mem_core::memory::{Memory, Provenance, Scope, Status, StoredMemory};
 use claude_mem_core::notes::relation::{self, Relation};
 use claude_mem_core::text::words::{single_terms, wording};
 use claude_mem_store as store;
@@ -29,7 +29,11 @@ impl Notes<'_> {
     /// A note that was replaced may well come back: teams change their minds twice.
     fn was_rejected(&self, scope: &Scope, note: &StoredMemory) -> store::Result<bool> {
         let mut rejected = self.store.notes().list(&self.store.scope_filter(scope)?, &[Status::Archived])?;
-        rejected.retain(|old| old.memory.replaced_by.is_none());
+        // The user's checked words bring a note back, but only if they came after it left.
+        let is_quoted = Provenance::of(&note.memory) == Provenance::QUOTED;
+        rejected.retain(|old| {
+            if is_quoted { old.memory.updated_at > note.memory.created_at } else { old.memory.replaced_by.is_none() }
+        });
         let (words, said) = (single_terms(&note.memory.content), wording(&note.memory.content));
         if rejected.iter().any(|old| wording(&old.memory.content) == said) {
             return Ok(true);
@@ -40,7 +44,7 @@ impl Notes<'_> {
         rejected.sort_by_cached_key(|old| std::cmp::Reverse(shared(old)));
         for old in rejected.iter().take(MAX_REJECTED_COMPARED).filter(|old| shared(old) > 0) {
             if matches!(
-                relation::between(&self.embedding.with_vector(&old.memory)?, note),
+                relation::between(&self.embedding.with_vector(&old.memory)?, note, &self.embedder.pair_adapter()),
                 Some(Relation::Same | Relation::Alike)
             ) {
                 return Ok(true);

@@ -2,7 +2,8 @@
 
 use claude_mem_agents::markup;
 use claude_mem_core::memory::{Key, Kind, Memory, Scope, Status, StoredMemory, has_same_reach, normalise_topic};
-use claude_mem_core::notes::relation::{self, Relation};
+use claude_mem_core::notes::relation::{self, Pair, Relation};
+use claude_mem_core::notes::reversal::reverses;
 use claude_mem_core::recall::pool::Corpus;
 use claude_mem_core::recall::query::{Query, essence};
 use claude_mem_core::recall::rank::Ranker;
@@ -16,6 +17,7 @@ use super::Notes;
 const COMPARED: usize = 4;
 /// Of the best matches by words, most are exchanges.
 const BY_WORDS: usize = 40;
+const MAX_RULES_COMPARED: usize = 500;
 const LIVE: [Status; 2] = [Status::Active, Status::Proposed];
 
 impl Notes<'_> {
@@ -24,9 +26,33 @@ impl Notes<'_> {
         self.store.read(|| {
             let visible = self.store.scope_filter(scope)?;
             let vectors = if note.vectors.is_empty() { Vec::new() } else { self.store.vectors().of_notes(&visible)? };
+            let adapter = self.embedder.pair_adapter();
             let others = self.notes_near(&visible, &vectors, note)?;
-            Ok(others.iter().filter_map(|other| Some((other.key, relation::between(other, note)?))).collect())
+            Ok(others.iter().filter_map(|other| Some((other.key, relation::between(other, note, &adapter)?))).collect())
         })
+    }
+
+    pub(crate) fn relation_of_texts(&self, older: &str, newer: &str) -> Option<Relation> {
+        let cosine =
+            self.embedder.passage(older).zip(self.embedder.passage(newer)).map(|(older, newer)| dot(&older, &newer));
+        Pair::new(older, newer).relation(cosine, &self.embedder.pair_adapter())
+    }
+
+    /// Whether `text` plainly reverses one of the rules in force.
+    pub(crate) fn is_reversed_by(&self, visible: &ScopeFilter, text: &str) -> store::Result<bool> {
+        Ok(self
+            .recall
+            .notes_for_brief(visible)?
+            .iter()
+            .take(MAX_RULES_COMPARED)
+            .any(|rule| reverses(&rule.memory.content, text)))
+    }
+
+    /// Whether words in a conversation may replace it. A guard or a shared note ends only on purpose.
+    pub(crate) fn is_replaceable(&self, note: &StoredMemory) -> store::Result<bool> {
+        Ok(!note.memory.has_guards()
+            && note.memory.teammate().is_none()
+            && self.store.team().links_of(note.key)?.is_empty())
     }
 
     /// `vectors` are those of all notes in scope.

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use claude_mem_core::capture::classify::kind_of_note;
 use claude_mem_core::capture::redact::Redacted;
 use claude_mem_core::memory::{Key, Memory, Provenance, Scope, Status, StoredMemory, kind_in_place_of};
+use claude_mem_core::notes::instruction::kind_of;
 use claude_mem_core::notes::relation::Relation;
+use claude_mem_core::notes::standing::is_own_words;
 use claude_mem_core::text::measure::is_chinese;
 use claude_mem_core::text::words::wording;
 use claude_mem_store::{self as store, ScopeFilter};
@@ -14,6 +15,7 @@ use serde::Serialize;
 use super::draft::Note;
 use super::{Notes, Result};
 use crate::changes::{Actor, Change};
+use crate::recall::Outlet;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -31,6 +33,8 @@ pub struct Remembered {
     pub replaced: Vec<Memory>,
     /// The notes that it seems to contradict.
     pub clashes: Vec<Memory>,
+    /// It restated a note that Claude was told already.
+    pub was_in_force: bool,
 }
 
 /// What a new note does to those that exist.
@@ -43,7 +47,7 @@ struct Effect {
 impl Notes<'_> {
     pub fn remember(&self, scope: &Scope, mut note: Note) -> Result<Remembered> {
         if let (None, Some(old), false) = (note.kind, &note.replaces, note.has_guards()) {
-            note.kind = Some(kind_in_place_of(kind_of_note(&note.text), self.lookup.get(scope, old)?.kind));
+            note.kind = Some(kind_in_place_of(kind_of(&note.text), self.lookup.get(scope, old)?.kind));
         }
         let source = if note.conversation.is_some() { Provenance::SAID_IN_CHAT } else { Provenance::REMEMBERED };
         let memory = self.redacted(self.draft(scope, &note, source, Status::Active)?)?;
@@ -64,7 +68,11 @@ impl Notes<'_> {
             let visible = self.store.scope_filter(scope)?;
             let Effect { restated, outdated, mut clashing } =
                 self.effect_of(scope, &visible, note, memory, &related)?;
-            let (memory, outcome) = match restated {
+            let was_in_force =
+                restated.as_ref().is_some_and(|earlier| self.recall.may_tell(&earlier.memory, Outlet::Brief));
+            // A rule takes the standing of the one that it reverses, or neither would be left once it lapsed.
+            let inherits = is_own_words(memory) && outdated.iter().any(|old| old.memory.status == Status::Active);
+            let (mut memory, outcome) = match restated {
                 Some(earlier) => {
                     let restate = Change::Restate { again: memory, kind: note.kind };
                     (self.changes.apply(&visible, earlier.key, actor, restate)?, Outcome::Reinforced)
@@ -74,6 +82,10 @@ impl Notes<'_> {
                     (self.lookup.find(scope, &memory.id)?.memory, Outcome::Added)
                 }
             };
+            if inherits {
+                memory =
+                    self.changes.apply(&visible, self.lookup.find(scope, &memory.id)?.key, actor, Change::Confirm)?;
+            }
             let outdated: BTreeSet<Key> =
                 outdated.iter().filter(|old| old.memory.id != memory.id).map(|old| old.key).collect();
             clashing.retain(|old| !outdated.contains(&old.key) && old.memory.id != memory.id);
@@ -86,6 +98,7 @@ impl Notes<'_> {
                 outcome,
                 memory,
                 replaced,
+                was_in_force,
             })
         })?;
         self.embedding.try_to_embed(&remembered.memory.id);
@@ -106,31 +119,45 @@ impl Notes<'_> {
         };
         let (mut outdated, mut clashing, alike) =
             (those(Relation::LaterProgress)?, those(Relation::Clash)?, those(Relation::Alike)?);
+        // A change of mind in a conversation needs no review. Elsewhere the caller has `replaces` for that.
+        let (source, mut reversed) = (Provenance::of(memory), Vec::new());
+        let is_said = [Provenance::STATED, Provenance::SAID_IN_CHAT, Provenance::QUOTED].contains(&source);
+        for old in those(Relation::Reversal)? {
+            if is_said && self.is_replaceable(&old)? { reversed.push(old) } else { clashing.push(old) }
+        }
         let mut restated = [Vec::from_iter(self.same_statement(visible, memory)?), those(Relation::Same)?].concat();
         let named = note.replaces.as_ref().map(|id| self.lookup.find(scope, id)).transpose()?;
         let is_named = |old: &StoredMemory| note.replaces.as_ref() == Some(&old.memory.id);
         // A note from a summary of last month must not dispute last week's.
-        [&mut outdated, &mut clashing]
+        [&mut outdated, &mut clashing, &mut reversed]
             .into_iter()
             .for_each(|notes| notes.retain(|old| old.memory.created_at <= memory.created_at));
 
+        // Across languages no word can be compared, and a changed detail may be missed.
+        let has_same_language = |old: &StoredMemory| is_chinese(&old.memory.content) == is_chinese(&memory.content);
         if memory.status == Status::Proposed {
-            // Across languages no word can be compared, and the vectors alone miss a changed detail.
-            restated.extend(
-                alike
-                    .into_iter()
-                    .filter(|old| named.is_none() && is_chinese(&old.memory.content) == is_chinese(&memory.content)),
-            );
+            // The user's words must not lend their standing to a model's wording.
+            let is_draft = |old: &StoredMemory| {
+                is_own_words(memory) && old.memory.status == Status::Proposed && Provenance::of(&old.memory).is_model()
+            };
+            let (drafts, alike): (Vec<_>, Vec<_>) = alike.into_iter().partition(is_draft);
+            outdated.extend(drafts);
+            restated.extend(alike.into_iter().filter(|old| named.is_none() && has_same_language(old)));
             restated.retain(|old| !is_named(old));
             clashing.extend(outdated.extract_if(.., |old| old.memory.status == Status::Active));
             clashing.retain(|old| restated.is_empty() && !is_named(old));
             clashing.splice(..0, named);
         } else {
-            outdated.extend(alike.into_iter().filter(|old| old.memory.status == Status::Proposed));
+            let (proposals, alike): (Vec<_>, Vec<_>) =
+                alike.into_iter().partition(|old| old.memory.status == Status::Proposed);
+            outdated.extend(proposals);
+            // A model words the same rule anew each time that it hears it.
+            restated.extend(alike.into_iter().filter(|old| source == Provenance::QUOTED && has_same_language(old)));
             outdated.extend(self.notes_of_same_topic(visible, memory)?.into_iter().chain(named));
             restated.retain(|old| !is_named(old) || wording(&old.memory.content) == wording(&memory.content));
             clashing.retain(|_| restated.is_empty());
         }
+        outdated.extend(reversed);
         Ok(Effect { restated: restated.into_iter().next(), outdated, clashing })
     }
 }

@@ -5,13 +5,17 @@ use std::time::Instant;
 use claude_mem_core::id;
 use claude_mem_core::memory::{Kind, Memory, Scope, Status, StoredMemory};
 use claude_mem_core::notes::guard;
+use claude_mem_core::notes::standing::{has_lapsed, is_own_words, was_said_as_a_rule};
 use claude_mem_store::{self as store, Dismissal, ScopeFilter};
+use jiff::SignedDuration;
 use serde::Serialize;
 
 use super::related::has_same_topic;
 use super::{Error, Notes, Result};
 use crate::changes::{Actor, Change};
 use crate::recall::BLOCK_GIT_TIMEOUT;
+
+const LAST_WEEK: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 /// The first four come from `review`, and the clash and the rest from `checkup`.
 #[derive(Debug, Serialize)]
@@ -65,7 +69,13 @@ impl Notes<'_> {
         self.store.read(|| {
             let visible = self.store.scope_filter(scope)?;
             let mut proposals = Vec::new();
-            for note in self.store.notes().list(&visible, &[Status::Proposed])? {
+            for note in self
+                .store
+                .notes()
+                .list(&visible, &[Status::Proposed])?
+                .into_iter()
+                .filter(|note| !self.has_lapsed(&note.memory))
+            {
                 proposals.push((self.store.notes().conversations_of(note.key)?.len(), note.memory));
             }
             proposals.sort_by_key(|(conversations, _)| std::cmp::Reverse((*conversations).max(1)));
@@ -99,7 +109,8 @@ impl Notes<'_> {
         })
     }
 
-    /// How many things wait, if any do and the user has not been told within a day. A mere suggestion does not count.
+    /// How many things wait, if any do and the user has not been told within a day. A mere suggestion does not count,
+    /// nor a rule that Claude is told anyway, until it is about to lapse.
     pub(crate) fn announce_waiting(&self, scope: &Scope) -> store::Result<Option<usize>> {
         let owner = [Some(&scope.project), scope.user.as_ref(), scope.role.as_ref()]
             .map(|name| name.map_or("", String::as_str));
@@ -107,9 +118,33 @@ impl Notes<'_> {
         if !self.store.jobs().is_due(&job, self.clock.now())? {
             return Ok(None);
         }
-        let waiting =
-            self.review_queue(scope)?.iter().filter(|finding| !matches!(finding, Finding::Unguarded { .. })).count();
+        let soon = self.clock.now() + LAST_WEEK;
+        let needs_an_answer = |finding: &&Finding| match finding {
+            Finding::Proposal { memory, .. } if is_own_words(memory) => has_lapsed(memory, &self.settings.notes, soon),
+            other => !matches!(other, Finding::Unguarded { .. }),
+        };
+        let waiting = self.review_queue(scope)?.iter().filter(needs_an_answer).count();
         Ok((waiting > 0 && self.store.jobs().claim(&job, self.clock.now())?).then_some(waiting))
+    }
+
+    /// The rules that were kept from a session, or from any, since the user was last told. Each comes with those that it replaced.
+    pub(crate) fn take_unannounced(
+        &self,
+        scope: &Scope,
+        session: Option<&str>,
+    ) -> store::Result<Vec<(Memory, Vec<Memory>)>> {
+        let (visible, mut news) = (self.store.scope_filter(scope)?, Vec::new());
+        for note in self.store.notes().unannounced(&visible, session)? {
+            self.store.write(|| self.store.notes().mark_announced(note.key))?;
+            let mut replaced = Vec::new();
+            for old in self.store.notes().replaced_by(&visible, &note.memory.id)? {
+                let was_in_force = was_said_as_a_rule(&old.memory)
+                    || self.store.notes().status_before_replacement(old.key)? == Some(Status::Active);
+                replaced.extend(was_in_force.then_some(old.memory));
+            }
+            news.extend((note.memory.status != Status::Archived).then_some((note.memory, replaced)));
+        }
+        Ok(news)
     }
 
     /// Makes a proposal active, or confirms a note that is.
@@ -186,11 +221,18 @@ impl Notes<'_> {
     pub(crate) fn open_clashes(&self, visible: &ScopeFilter) -> store::Result<Vec<Finding>> {
         let mut clashes = Vec::new();
         for older in self.store.notes().disputed(visible)? {
-            for newer in self.lookup.disputers(visible, &older.memory)? {
+            let newer = self.recall.weighty_disputers(visible, &older.memory)?;
+            for newer in
+                newer.into_iter().filter(|newer| !self.has_lapsed(&newer.memory) && !self.has_lapsed(&older.memory))
+            {
                 clashes.push(Finding::Clash { older: older.memory.clone().into(), newer: newer.memory.into() });
             }
         }
         Ok(clashes)
+    }
+
+    fn has_lapsed(&self, note: &Memory) -> bool {
+        has_lapsed(note, &self.settings.notes, self.clock.now())
     }
 
     fn confirm(&self, scope: &Scope, visible: &ScopeFilter, id: &str) -> Result<Memory> {

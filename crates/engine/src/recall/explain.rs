@@ -42,7 +42,7 @@ pub enum Standing {
     OtherProject,
     OtherRole,
     Archived,
-    /// A proposal, under the strict setting.
+    /// A proposal that has lapsed, or any under the strict setting.
     Withheld,
     /// Neither its words nor its vector put it among the candidates.
     NotACandidate {

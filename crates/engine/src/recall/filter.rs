@@ -1,7 +1,9 @@
 //! The one filter on what a model may be told. Every way out of the store asks it.
 
 use claude_mem_core::memory::{Memory, Provenance, Status};
+use claude_mem_core::notes::standing::{has_lapsed, is_own_words};
 use claude_mem_core::settings::NoteSettings;
+use jiff::Timestamp;
 
 /// A way by which a memory reaches a model.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -18,11 +20,12 @@ pub enum Outlet {
     Guard,
 }
 
-pub fn may_tell(memory: &Memory, outlet: Outlet, settings: &NoteSettings) -> bool {
+pub fn may_tell(memory: &Memory, outlet: Outlet, settings: &NoteSettings, now: Timestamp) -> bool {
     let is_active = memory.status == Status::Active;
-    let is_recallable = is_active || memory.status == Status::Proposed && !settings.strict;
+    let is_recallable =
+        is_active || memory.status == Status::Proposed && !settings.strict && !has_lapsed(memory, settings, now);
     match outlet {
-        Outlet::Brief => is_active && memory.is_injectable(),
+        Outlet::Brief => (is_active || is_recallable && is_own_words(memory)) && memory.is_injectable(),
         Outlet::Block => is_recallable && memory.is_injectable(),
         // A teammate's note that no admin has accepted is found, and marked as unconfirmed.
         Outlet::Search => is_recallable,
@@ -48,6 +51,8 @@ mod tests {
             (Status::Active, Provenance::REMEMBERED, true, [true, true, true]),
             (Status::Proposed, Provenance::EXTRACTED, false, [false, true, true]),
             (Status::Proposed, Provenance::EXTRACTED, true, [false, false, false]),
+            (Status::Proposed, Provenance::STATED, false, [true, true, true]),
+            (Status::Proposed, Provenance::STATED, true, [false, false, false]),
             (Status::Archived, Provenance::REMEMBERED, false, [false, false, false]),
             (Status::Active, unaccepted, false, [false, false, true]),
         ] {

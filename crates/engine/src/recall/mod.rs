@@ -2,11 +2,13 @@
 
 mod brief;
 mod explain;
-mod file_notes;
+
 mod filter;
+mod left_out;
 mod retrieve;
 mod search;
 mod staleness;
+mod tool_notes;
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -32,8 +34,9 @@ use crate::error::LogFailure;
 use crate::lookup::Lookup;
 use crate::sessions::Sessions;
 use crate::team_documents::TeamDocuments;
+pub(crate) use brief::Known;
 pub use explain::{Explained, Explanation, Standing};
-pub use filter::{Outlet, may_tell};
+pub use filter::Outlet;
 pub use search::Found;
 pub(crate) use staleness::BLOCK_GIT_TIMEOUT;
 
@@ -119,8 +122,16 @@ impl Recall<'_> {
         let judgements = Gate::new(Fitted::shipped(), &query, &pool, &ranked).judge(&may_lead);
         let visible = self.store.scope_filter(scope)?;
         let packer = Packer { ranker: &ranker, context, staleness: &self.staleness_check(&visible, BLOCK_GIT_TIMEOUT) };
-        let (block, verdicts) =
-            packer.pack(&ranked, &judgements, Draft::new(self.layout(self.settings.recall.tokens), 0))?;
+        let mut draft = Draft::new(self.layout(self.settings.recall.tokens));
+        if let Some(session) = session {
+            self.add_notes(
+                &visible,
+                &self.left_out_that_apply(&visible, session, &query, &pool)?,
+                context,
+                &mut draft,
+            )?;
+        }
+        let (block, verdicts) = packer.pack(&ranked, &judgements, draft)?;
         Ok(finish(Trace { query: &query, pool: &pool, ranked: &ranked, judgements, verdicts, block }))
     }
 
@@ -130,8 +141,8 @@ impl Recall<'_> {
         ranked
     }
 
-    pub(crate) fn may_tell(&self, memory: &Memory, outlet: Outlet) -> bool {
-        may_tell(memory, outlet, &self.settings.notes)
+    pub fn may_tell(&self, memory: &Memory, outlet: Outlet) -> bool {
+        filter::may_tell(memory, outlet, &self.settings.notes, self.clock.now())
     }
 
     fn layout(&self, budget: Budget) -> Layout {

@@ -3,8 +3,10 @@
 use std::time::{Duration, Instant};
 
 use claude_mem_core::capture::exchange::quotes;
-use claude_mem_core::memory::{Kind, Memory};
+use claude_mem_core::memory::{Kind, Memory, Provenance, Status, StoredMemory};
 use claude_mem_core::notes::named_files;
+use claude_mem_core::notes::reversal::reverses;
+use claude_mem_core::notes::standing::is_own_words;
 use claude_mem_core::recall::staleness::{Staleness, is_stale};
 use claude_mem_store::{Dismissal, Result, ScopeFilter};
 
@@ -24,7 +26,7 @@ impl Recall<'_> {
     ) -> impl Fn(&Memory) -> Result<Staleness> {
         let deadline = Instant::now() + timeout;
         move |memory| {
-            let mut newer = self.lookup.disputers(visible, memory)?;
+            let mut newer = self.weighty_disputers(visible, memory)?;
             if let (Kind::Exchange, Some(conversation)) = (memory.kind, &memory.conversation) {
                 for note in self
                     .store
@@ -33,7 +35,7 @@ impl Recall<'_> {
                     .iter()
                     .filter(|note| quotes(memory, &note.memory))
                 {
-                    newer.extend(self.lookup.disputers(visible, &note.memory)?);
+                    newer.extend(self.weighty_disputers(visible, &note.memory)?);
                     newer.extend(self.lookup.successors(visible, &note.memory)?.pop());
                 }
             }
@@ -42,6 +44,16 @@ impl Recall<'_> {
                 is_stale(memory, &self.settings.notes, self.clock.now()) || self.is_marked_outdated(memory)?;
             Ok(Staleness { is_stale, missing_file: self.missing_file(memory, deadline)?, newer })
         }
+    }
+
+    /// A mere proposal casts no doubt on a note, unless it plainly reverses it.
+    pub(crate) fn weighty_disputers(&self, visible: &ScopeFilter, note: &Memory) -> Result<Vec<StoredMemory>> {
+        let mut newer = self.lookup.disputers(visible, note)?;
+        newer.retain(|StoredMemory { memory: newer, .. }| {
+            let is_guess = newer.status == Status::Proposed && !is_own_words(newer);
+            !is_guess || !Provenance::of(newer).is_model() && reverses(&note.content, &newer.content)
+        });
+        Ok(newer)
     }
 
     pub fn is_marked_outdated(&self, memory: &Memory) -> Result<bool> {

@@ -56,7 +56,12 @@ impl Store {
             return Ok(());
         }
         let places = vec!["?"; row.len()].join(", ");
-        match self.run(&format!("INSERT OR IGNORE INTO {table} VALUES ({places})"), params_from_iter(row)) {
+        // A row of an older format lacks the last columns.
+        let sql = "SELECT name FROM pragma_table_info(?) ORDER BY cid LIMIT ?";
+        let columns = self.all(sql, (table, row.len() as i64), first_column::<String>)?.join("\", \"");
+        match self
+            .run(&format!("INSERT OR IGNORE INTO {table} (\"{columns}\") VALUES ({places})"), params_from_iter(row))
+        {
             Err(Error::Sqlite(_)) => Ok(()),
             result => result.map(drop),
         }

@@ -76,6 +76,7 @@ impl Memories<'_> {
         self.put(key, after, before.position, terms.len(), used_at)?;
         if before.memory.content != after.content {
             self.store.summaries().unmark_condensed(&after.id)?;
+            self.store.clauses().remove_those_not_in(key, &after.content)?;
         }
         let [was_live, is_live] = [&before.memory, &**after].map(|memory| memory.status != Status::Archived);
         if was_live {
@@ -107,13 +108,13 @@ impl Memories<'_> {
     fn put(&self, key: Key, memory: &Memory, position: Option<i64>, term_count: usize, used_at: i64) -> Result<()> {
         let sql = "INSERT INTO memories (key, shelf, id, used_at, position, conversation, created_at, source, ref, speaker,
                 branch, kind, status, confidence, importance, updated_at, term_count, topic, replaced_by, tags, paths, content,
-                disputed_by, guard_paths, guard_commands, replaces, cites)
+                disputed_by, guard_paths, guard_commands, replaces, cites, quote)
             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22,
-                ?23, ?24, ?25, ?26, ?27)
+                ?23, ?24, ?25, ?26, ?27, ?28)
             ON CONFLICT (key) DO UPDATE SET source = ?8, ref = ?9, speaker = ?10, branch = ?11, kind = ?12, status = ?13,
                 confidence = ?14, importance = ?15, updated_at = ?16, term_count = ?17, topic = ?18, replaced_by = ?19,
                 tags = ?20, paths = ?21, content = ?22, disputed_by = ?23, guard_paths = ?24, guard_commands = ?25,
-                replaces = ?26, cites = ?27";
+                replaces = ?26, cites = ?27, quote = ?28";
         let [kind, status, confidence]: [&str; 3] =
             [memory.kind.into(), memory.status.into(), memory.confidence.into()];
         let values = params![
@@ -144,6 +145,7 @@ impl Memories<'_> {
             json_list(&memory.guard_commands),
             memory.replaces,
             json_list(&memory.cites),
+            memory.quote,
         ];
         self.store.run(sql, values)?;
         self.index_links(key, memory)

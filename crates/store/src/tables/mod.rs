@@ -2,6 +2,7 @@
 
 pub mod api_turns;
 pub mod browsing;
+pub mod clauses;
 pub mod jobs;
 pub mod log;
 pub mod memories;
@@ -26,6 +27,10 @@ impl Store {
 
     pub fn browsing(&self) -> browsing::Browsing<'_> {
         browsing::Browsing { store: self }
+    }
+
+    pub fn clauses(&self) -> clauses::Clauses<'_> {
+        clauses::Clauses { store: self }
     }
 
     pub fn jobs(&self) -> jobs::Jobs<'_> {

@@ -5,7 +5,7 @@ use claude_mem_core::notes::named_files;
 use rusqlite::params;
 
 use crate::partitions::IN_SCOPE;
-use crate::rows::first_column;
+use crate::rows::{first_column, parsed};
 use crate::{ListFilter, Result, ScopeFilter, Store};
 
 pub enum Dismissal<'a> {
@@ -79,6 +79,33 @@ impl Notes<'_> {
             "key IN (SELECT memory FROM mentions WHERE conversation = ?)",
             [conversation],
         )
+    }
+
+    pub fn set_status_before_replacement(&self, note: Key, status: Status) -> Result<()> {
+        self.store.run("INSERT OR REPLACE INTO replaced VALUES (?, ?)", params![note, status.to_string()]).map(drop)
+    }
+
+    pub fn status_before_replacement(&self, note: Key) -> Result<Option<Status>> {
+        self.store.one("SELECT status FROM replaced WHERE memory = ?", [note], |row| parsed(row, 0))
+    }
+
+    pub fn replaced_by(&self, visible: &ScopeFilter, successor: &str) -> Result<Vec<StoredMemory>> {
+        let condition = format!("{IN_SCOPE} AND status = 'archived' AND replaced_by = ?2");
+        self.store.memories().select(visible, &condition, [&visible.ids(), successor])
+    }
+
+    pub fn announce_later(&self, note: Key, session: &str) -> Result<()> {
+        self.store.run("INSERT OR REPLACE INTO unannounced VALUES (?, ?)", params![note, session]).map(drop)
+    }
+
+    /// Those of one session, or of all.
+    pub fn unannounced(&self, visible: &ScopeFilter, session: Option<&str>) -> Result<Vec<StoredMemory>> {
+        let condition = "key IN (SELECT memory FROM unannounced WHERE session = coalesce(?, session))";
+        self.store.memories().select(visible, condition, [session])
+    }
+
+    pub fn mark_announced(&self, note: Key) -> Result<()> {
+        self.store.run("DELETE FROM unannounced WHERE memory = ?", [note]).map(drop)
     }
 
     pub fn dismiss(&self, note: Key, finding: Dismissal) -> Result<()> {

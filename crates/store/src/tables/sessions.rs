@@ -8,7 +8,7 @@ use claude_mem_core::memory::{Key, Scope};
 use jiff::Timestamp;
 use rusqlite::params;
 
-use crate::rows::first_column;
+use crate::rows::{first_column, json_list, list};
 use crate::{Result, Store};
 
 pub struct StoredSession {
@@ -53,6 +53,16 @@ impl Sessions<'_> {
                 transcript: transcript.into(),
                 read_until: position(read_until),
             })
+        })
+    }
+
+    /// The transcript of the session, unless it has ended. Then that of the scope's running session that was active last.
+    pub fn running_in_place_of(&self, id: &str, scope: &Scope) -> Result<Option<(String, PathBuf)>> {
+        let sql = "SELECT id, transcript FROM sessions WHERE NOT has_ended AND transcript NOT NULL AND project = ?2
+            AND user IS ?3 AND role IS ?4 AND (id = ?1 OR (SELECT has_ended FROM sessions WHERE id = ?1))
+            ORDER BY active_at DESC";
+        self.store.one(sql, params![id, scope.project, scope.user, scope.role], |row| {
+            Ok((row.get(0)?, row.get::<_, String>(1)?.into()))
         })
     }
 
@@ -101,6 +111,27 @@ impl Sessions<'_> {
         let sql =
             "SELECT memory FROM seen JOIN sessions ON id = session WHERE session = ? AND offset >= compacted_at_offset";
         Ok(self.store.all(sql, [session], first_column)?.into_iter().collect())
+    }
+
+    pub fn set_left_out(&self, session: &str, ids: &[&String]) -> Result<()> {
+        self.store.run("DELETE FROM left_out WHERE session = ?", [session])?;
+        let sql = "INSERT INTO left_out SELECT ?, key FROM memories WHERE id IN (SELECT value FROM json_each(?))";
+        self.store.run(sql, [session, &json_list(ids)]).map(drop)
+    }
+
+    pub fn left_out(&self, session: &str) -> Result<Vec<Key>> {
+        self.store.all("SELECT memory FROM left_out WHERE session = ?", [session], first_column)
+    }
+
+    pub fn set_under_review(&self, session: &str, ids: &[&String]) -> Result<()> {
+        self.store.run("UPDATE sessions SET under_review = ? WHERE id = ?", [&json_list(ids), session]).map(drop)
+    }
+
+    pub fn under_review(&self, session: &str) -> Result<Vec<String>> {
+        Ok(self
+            .store
+            .one("SELECT under_review FROM sessions WHERE id = ?", [session], |row| list(row, 0))?
+            .unwrap_or_default())
     }
 
     pub fn is_in_context(&self, session: &str, memory: Key) -> Result<bool> {

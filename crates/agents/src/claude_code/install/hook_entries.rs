@@ -1,16 +1,20 @@
-//! Adds and removes our hooks in the text of a settings file, keeping its layout.
+//! Adds and removes our hooks, and the permissions for our tools, in the text of a settings file, keeping its layout.
 
 use std::path::{Path, PathBuf};
 
 use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
 
+use super::permissions;
 use crate::claude_code::hooks::{EVENTS, matcher};
 use crate::install::json::{object, strict_tree, written};
 use crate::install::{Entries, Launch, Malformed, Part, is_our_program};
 
 /// Above every deadline of our own. It also lifts Claude Code's 1.5 seconds for SessionEnd.
 const TIMEOUT_SECONDS: u32 = 10;
+
+/// The first release's, which `setup` brings up to date. Any other is the user's choice.
+const FIRST_MATCHER: &str = "Read|Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell";
 
 /// One hook of ours, with what contains it.
 struct Entry {
@@ -38,6 +42,7 @@ impl Entries for HookEntries {
     fn removed_from(&self, text: &str) -> Result<String, Malformed> {
         let root = strict_tree(text)?;
         entries(&root).into_iter().for_each(|entry| remove(&root, entry));
+        permissions::remove(&root);
         Ok(written(text, &root))
     }
 }
@@ -56,7 +61,8 @@ fn with_hooks(text: &str, program: &str) -> Result<String, Malformed> {
     let root = strict_tree(text)?;
     let mut present = Vec::new();
     for entry in entries(&root) {
-        if entry.program == Path::new(&path) && !present.contains(&entry.event) {
+        let has_old_matcher = entry.group.to_serde_value().is_some_and(|group| group["matcher"] == FIRST_MATCHER);
+        if entry.program == Path::new(&path) && !has_old_matcher && !present.contains(&entry.event) {
             present.push(entry.event);
         } else {
             remove(&root, entry);
@@ -81,6 +87,7 @@ fn with_hooks(text: &str, program: &str) -> Result<String, Malformed> {
             None => object([hooks]),
         });
     }
+    permissions::add(&root)?;
     Ok(written(text, &root))
 }
 

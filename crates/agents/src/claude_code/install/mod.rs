@@ -1,6 +1,7 @@
 //! Where Claude Code keeps its files, and what `setup` puts in them.
 
 mod hook_entries;
+mod permissions;
 mod slash_commands;
 
 use std::cmp::Reverse;

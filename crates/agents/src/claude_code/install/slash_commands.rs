@@ -7,9 +7,10 @@ use claude_mem_platform::files;
 
 use crate::install::{Changed, Error, Part, Result, read_if_there};
 
-const COMMANDS: [(&str, &str); 4] = [
+const COMMANDS: [(&str, &str); 5] = [
     ("forget.md", include_str!("../../../../../plugin/commands/forget.md")),
     ("remember.md", include_str!("../../../../../plugin/commands/remember.md")),
+    ("review.md", include_str!("../../../../../plugin/commands/review.md")),
     ("search.md", include_str!("../../../../../plugin/commands/search.md")),
     ("wrap.md", include_str!("../../../../../plugin/commands/wrap.md")),
 ];

@@ -49,8 +49,8 @@ impl Stage {
                 json!({"type": speaker, "uuid": text, "timestamp": Timestamp::now(), "message": {"content": text}});
             writeln!(transcript, "{record}")?;
         }
-        self.hook(session, "Stop", json!({}))?;
-        Ok(reply["systemMessage"].as_str().unwrap_or_default().to_owned())
+        let replies = [reply, self.hook(session, "Stop", json!({}))?];
+        Ok(replies.iter().filter_map(|reply| reply["systemMessage"].as_str()).collect::<Vec<_>>().join("\n"))
     }
 
     /// It waits for the vectors, which the background worker would make before a person had started again.

@@ -1,6 +1,7 @@
 //! What each finding means, and what can be done about it.
 
 use claude_mem_core::memory::{Memory, Provenance};
+use claude_mem_core::notes::standing::is_own_words;
 use claude_mem_core::settings::MAX_BLOCK_TOKENS;
 use claude_mem_core::text::measure::one_line;
 use claude_mem_engine::notes::Finding;
@@ -46,7 +47,11 @@ fn describe(finding: &Finding) -> (String, Vec<&Memory>) {
                 if *conversations > 1 { format!(", in {conversations} conversations") } else { String::new() };
             let guards: String =
                 suggested_guards.iter().map(|pattern| format!(" It could then guard {pattern}.")).collect();
-            let origin = if Provenance::of(memory).is_model() { "Written by a model" } else { "Said in passing" };
+            let origin = match () {
+                () if Provenance::of(memory).is_model() => "Written by a model",
+                () if is_own_words(memory) => "In the brief for now as your own words",
+                () => "Said in passing",
+            };
             let replacing: String = would_replace.iter().map(|old| format!(" It would replace {}.", old.id)).collect();
             (
                 format!("{origin}{repeats}. Keep it?{replacing}{guards}"),

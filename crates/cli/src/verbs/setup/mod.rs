@@ -1,4 +1,5 @@
 mod clients;
+pub mod first_rules;
 mod sources;
 
 use std::path::{Path, PathBuf};
@@ -74,6 +75,11 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
         for part in agent.install() {
             let has_hooks = part.as_ref().is_ok_and(|changed| changed.part == Part::Hooks);
             attempt(part.map(report).map_err(Into::into));
+            if has_hooks {
+                output::note(
+                    "  Claude may use the tools search, get and remember without asking. `claude-mem uninstall` undoes that.",
+                );
+            }
             if has_hooks && path_in(HOME_VARIABLE).is_some() {
                 output::note(format!("  {} needs the same {HOME_VARIABLE} in its environment.", agent.title()));
             }
@@ -166,6 +172,9 @@ fn prepare_store(args: &Args, agents: &[&dyn Agent], common: &Common) -> Result<
         } else {
             output::note(format!("Left out {name}. `claude-mem setup --yes` imports what it finds."));
         }
+    }
+    if added > 0 && !common.json {
+        first_rules::offer(&context, !args.yes && output::has_terminal())?;
     }
     embed_with_progress(&context.engine).map(|()| added)
 }

@@ -10,7 +10,11 @@ use crate::text::cues::has_any;
 use crate::text::words::{content_words, holds_all, terms, wording};
 
 /// These name our memory. In each form, the first group is the subject and the second is what follows it.
-const ERASE: [&str; 7] = [
+const ERASE: [&str; 11] = [
+    "{DELETE} (?:the|that|your) (?:memory|note you (?:have|made|saved|stored|kept)) (?:about|on|regarding) {SUBJECT}",
+    "(?:stop remembering|no longer remember|unlearn|unremember) (?:that |anything about |about )?{SUBJECT}",
+    "(?:把|将)?你?的?记忆[里中]的?(?:关于|有关)?(.+?){都}{删}吧?([,，].*)?",
+    "从你?的?记忆[里中]{删}{SUBJECT}",
     "{DELETE} (?:all |any )?(?:of )?(?:the |your |my )?(?:(?:stored |saved )?memories|(?:stored|saved) notes?|your memory|\
      (?:everything|anything|all|what|whatever) you(?:'ve| have)? (?:remember|stored|saved)(?:ed)?) \
      (?:you have )?(?:about|of|on|regarding|related to) {SUBJECT}",
@@ -33,7 +37,10 @@ const UNSAY: [&str; 7] = [
     "把你记住?的(.+?){都}(?:忘掉|忘了|忘记|遗忘)吧?([,，].*)?",
 ];
 /// These as often only set a topic aside, so they count when they stand alone or come with a reason.
-const FORGET: [&str; 6] = [
+const FORGET: [&str; 9] = [
+    "forget that ((?:we|i|our|my) [^,;]+)([,;].*)?",
+    "(?:关于|有关)([^,，]+?)[,，]?{LEAD}{都}(?:忘掉吧?|忘[了记]吧)([,，].*)?",
+    "(?:不用|不要|别|不必)再记[着住得]?(?:关于)?([^,，]+?)了([,，].*)?",
     "forget (?:all )?about {SUBJECT}",
     "forget (my [^,;]+)([,;].*)?",
     "(?:please|kindly) forget (the [^,;]+)([,;].*)?",

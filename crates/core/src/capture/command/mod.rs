@@ -13,9 +13,9 @@ use forget::to_forget;
 use remember::to_remember;
 
 /// Every form holds one of these, so other prompts never pay for compiling them.
-const TRIGGERS: &str = "remember|remembered|forget|forgetting|forgotten|memorize|memorise|memories|your memory|\
+const TRIGGERS: &str = "remember|remembered|remembering|unlearn|unremember|the memory|that memory|note you|forget|forgetting|forgotten|memorize|memorise|memories|your memory|\
     long-term memory|to memory|in mind|a note|note down|note this|note for|store this|save this|you know|stored|saved|\
-    记住|记一|记下|记着|记牢|牢记|记好|记忆|记的|忘";
+    再记|记住|记一|记下|记着|记牢|牢记|记好|记忆|记的|忘";
 /// A request starts a clause, with nothing in front of it but these.
 const LEAD: &str = "(?:(?:oh|ok|okay|and|so|also|hey|claude|btw|please|pls|kindly|just|actually|from now on|\
     going forward|for future reference|for the future|(?:can|could|would|will) you(?: mind)?|you can|you should|\
@@ -102,6 +102,7 @@ mod tests {
             ("Remember that the demo account is read-only.", &["The demo account is read-only."][..]),
             ("Fix the build. Oh, and please remember: pnpm replaces npm here", &["pnpm replaces npm here"]),
             ("Could you remember that we deploy on Tuesdays?", &["We deploy on Tuesdays"]),
+            ("Remember, staging is on port 8443.", &["staging is on port 8443."]),
             ("Staging is on port 8443. Remember that.", &["Staging is on port 8443."]),
             ("Remember these:\n- tabs in Go\n- spaces in YAML", &["tabs in Go", "spaces in YAML"]),
             ("记住：演示账号是只读的。", &["演示账号是只读的。"]),
@@ -142,6 +143,8 @@ mod tests {
             "Do you remember the port?",
             "Remember that bug we had in checkout, it is back",
             "Remember to run the tests.",
+            "Well done, and remember, I'm always here if you need me",
+            "Just remember that consistency is key.",
             "Remember the scroll position when the user goes back.",
             "Don't forget to rebase.",
             "Forget it.",

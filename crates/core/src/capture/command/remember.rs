@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{at_a_clause, led, whole, without_stop};
-use crate::text::cues::{has_any, is_question};
+use crate::text::claim::Claim;
+use crate::text::cues::{has_any, is_question, starts_with_any};
 use crate::text::words::content_words;
 
 /// In each form, the group is the thing to remember. If it is empty, that is the sentences which follow.
@@ -34,6 +35,11 @@ const REMEMBER_THAT: &str = "(?:(.+?)[ ]*[,，;；—-][ ]*)??(?:把?这[个条�
 const NOT_A_FACT: &str = "(?:time |when |how |one |(?:[^ ]+ ){1,3}(?:we|you|i) (?:had|saw|fixed|wrote|found|made|did|hit|talked) |\
     (?:[^ ]+ ){1,2}from (?:yesterday|last |earlier|before|this morning)|密码|我[的]?(?:功能|按钮|选项|复选框)|用户|登录状态|上次).*";
 
+/// These also open a piece of advice or of comfort, as in "And remember, I'm always here".
+const IN_PASSING: &str = "remember,|in mind,|just remember|always remember|and remember|but remember|, remember";
+const PERSONAL: &str = "you|your|you're|yourself|i'm|me|us|hesitate";
+const ORDERS: &str = "never|always|don't|do not|use|only|no|we use|we never|we always|we don't|we only";
+
 pub fn to_remember(sentences: &[String], at: usize) -> Vec<String> {
     static FORMS: LazyLock<Vec<Regex>> = LazyLock::new(|| REMEMBER.into_iter().map(led).collect());
     static AFTERWARDS: LazyLock<Regex> = LazyLock::new(|| whole(REMEMBER_THAT));
@@ -49,11 +55,20 @@ pub fn to_remember(sentences: &[String], at: usize) -> Vec<String> {
         match found.map(|text| (text, sentence[..sentence.len() - text.len()].trim_end().ends_with([':', '：', '，'])))
         {
             Some(("", _)) => sentences[at + 1..].iter().map(String::as_str).collect(),
-            Some((text, is_set_off)) if is_set_off || !OTHER_SENSE.is_match(text) => vec![text],
+            Some((text, true)) => vec![text],
+            Some((text, _)) if !OTHER_SENSE.is_match(text) && !is_conversation(sentence, text) => vec![text],
             _ => Vec::new(),
         }
     };
     texts.into_iter().filter(|text| !is_question(text) && content_words(text) >= 2).map(as_sentence).collect()
+}
+
+/// What is left alone here is still weighed like any other sentence of the prompt.
+fn is_conversation(sentence: &str, text: &str) -> bool {
+    let frame = sentence[..sentence.len() - text.len()].to_lowercase();
+    let is_concrete =
+        !Claim::of(text).specifics.is_empty() || text.contains(['`', '/']) || starts_with_any(text, ORDERS);
+    IN_PASSING.split('|').any(|words| frame.contains(words)) && (!is_concrete || has_any(text, PERSONAL))
 }
 
 /// Only a small word that needed the frame gets a capital: `pnpm` must stay as it is.

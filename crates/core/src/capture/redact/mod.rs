@@ -110,7 +110,8 @@ impl Redactor {
     }
 
     fn labels_hidden(&self, mut memory: Memory) -> Redacted<Memory> {
-        let optional = [&mut memory.speaker, &mut memory.topic, &mut memory.branch].into_iter().flatten();
+        let optional =
+            [&mut memory.quote, &mut memory.speaker, &mut memory.topic, &mut memory.branch].into_iter().flatten();
         let lists = [&mut memory.tags, &mut memory.paths, &mut memory.guard_paths, &mut memory.guard_commands];
         for label in optional.chain(lists.into_iter().flatten()).chain([&mut memory.source]) {
             *label = self.hide(label).0;

@@ -1,7 +1,7 @@
 //! A CONTEXT.md or CLAUDE.md. Its bullets become notes, of the kind that their label, their heading or their wording
 //! tells, and the rest of it a document.
 
-use claude_mem_core::capture::classify::kind_of_note;
+use claude_mem_core::capture::classify::kind_by_cues;
 use claude_mem_core::memory::{Confidence, Kind, Provenance};
 use claude_mem_core::recall::markdown::{TITLES, without_unconfirmed};
 
@@ -25,7 +25,7 @@ pub fn items(owner: Owner, document: Document) -> Vec<Item> {
     let (bullets, rest) = bullets::parse(&document.text);
     let note = |Bullet { text, kind, .. }| {
         let sure = without_unconfirmed(&text);
-        let kind = kind.unwrap_or_else(|| kind_of_note(sure));
+        let kind = kind.unwrap_or_else(|| kind_by_cues(sure));
         let mut note = Foreign {
             owner: owner.clone(),
             ..Foreign::new(kind, sure.to_owned(), Provenance::MARKDOWN).at(document.at)

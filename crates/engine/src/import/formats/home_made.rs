@@ -1,6 +1,6 @@
 //! The two layouts of people who built their own memory: `claude_memory.json`, and a SQLite table `memories`.
 
-use claude_mem_core::capture::classify::kind_of_note;
+use claude_mem_core::capture::classify::kind_by_cues;
 use claude_mem_core::memory::{Confidence, Provenance, Status, normalise_tags};
 use jiff::tz::TimeZone;
 
@@ -18,7 +18,7 @@ pub fn item(fields: &Fields, reading: &Reading) -> Result<Item, String> {
         return own::item(fields, reading);
     }
     let content = fields.content("content")?;
-    let kind = bullets::kind_called(fields.text("type")).unwrap_or_else(|| kind_of_note(&content));
+    let kind = bullets::kind_called(fields.text("type")).unwrap_or_else(|| kind_by_cues(&content));
     let mut note = Foreign::new(kind, content, Provenance::User("claude_memory.json"))
         .of_record(fields, reading.now.time_zone())?;
     note.memory.status = fields.choice("status")?.unwrap_or(Status::Active);

@@ -44,6 +44,7 @@ pub fn item(fields: &Fields, Reading { scope, now, .. }: &Reading) -> Result<Ite
     memory.guard_commands = fields.labels("guard_commands")?;
     memory.replaces = fields.label("replaces")?;
     memory.cites = fields.labels("cites")?;
+    memory.quote = fields.label("quote")?;
     memory.reference = fields.label("ref")?;
     memory.conversation = fields.label("conversation")?;
     memory.speaker = fields.label("speaker")?;
