@@ -28,6 +28,7 @@ pub use chat::{Answer, Chat, Claude};
 use claude_mem_core::memory::Scope;
 pub use claude_mem_core::memory::{Confidence, Kind, Memory, Status};
 pub use claude_mem_core::recall::block::Block;
+use claude_mem_engine::forget::Target;
 use claude_mem_engine::notes::Note;
 pub use claude_mem_engine::recall::Found;
 use claude_mem_engine::{Engine, Options, settings_file};
@@ -91,7 +92,7 @@ impl Memories {
     /// # Errors
     /// [`ErrorKind::NotFound`] if there is none with this id.
     pub fn forget(&self, id: &str) -> Result<(), Error> {
-        self.engine.forget().erase_ids(&self.scope, &[id.to_owned()]).map(drop).map_err(Error::new)
+        self.engine.forget().erase_target(&self.scope, Target::Ids(&[id.to_owned()])).map(drop).map_err(Error::new)
     }
 
     /// Asks Claude with the brief and the memories that bear on `question`, and records the turn. "Remember that …" and

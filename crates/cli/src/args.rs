@@ -22,6 +22,13 @@ pub struct Common {
     pub role: Option<String>,
 }
 
+#[derive(clap::Args, Default)]
+pub struct Seen {
+    /// Refuse unless the memory still has this version, as `show` gives it; repeat it for several
+    #[arg(long = "if-version", value_name = "VERSION")]
+    pub versions: Vec<String>,
+}
+
 /// One of the names of `T`, which `--help` lists.
 pub fn choice<T>() -> impl TypedValueParser<Value = T>
 where

@@ -8,6 +8,7 @@ use claude_mem_engine::{AnyError, Engine, Options, git};
 use claude_mem_store::STORE_FILE;
 
 use crate::args::Common;
+use crate::args::Seen;
 use crate::home::Home;
 use crate::{output, worker};
 
@@ -59,6 +60,14 @@ impl Context {
             project: given(&common.project).map_or_else(own_name, Ok)?,
             user: common.user.clone(),
             role: given(&common.role),
+        })
+    }
+
+    /// Does `work` as one action, unless one of the memories has changed since the user saw it.
+    pub fn act_on<T>(&self, ids: &[String], seen: &Seen, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.engine.together(|| {
+            self.engine.lookup().check_versions(&self.scope, ids, &seen.versions)?;
+            work()
         })
     }
 

@@ -142,6 +142,11 @@ impl Engine {
         self.store.should_close()
     }
 
+    /// All that `work` changes is one action: it is kept whole or not at all, and one undo takes it back.
+    pub fn together<T, E: From<store::Error>>(&self, work: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+        self.store.write(work)
+    }
+
     pub fn folder(&self) -> &Path {
         &self.folder
     }

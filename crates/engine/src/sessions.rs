@@ -69,8 +69,10 @@ impl Sessions<'_> {
         self.touch(session)?;
         if start == Start::EmptyContext {
             self.store.sessions().clear_context(&session.id, session.end())?;
+            self.store.corrections().remove_since(&session.id, Timestamp::UNIX_EPOCH)?;
         }
         self.store.sessions().remove_idle_since(self.clock.now() - SESSION_LIFE)?;
+        self.store.corrections().remove_before(self.clock.now() - SESSION_LIFE)?;
         let end = session.end();
         self.mark_injected(session, &brief.whole, end)?;
         instructed.iter().try_for_each(|key| self.store.sessions().mark_seen(&session.id, *key, end))?;

@@ -43,7 +43,7 @@ export function account(found) {
         fixes: [
           fix("a", t("Accept", "接受"), accept),
           { key: "e", label: t("Edit and accept", "修改后接受"), open: () => edit(memory, [accept]) },
-          fix("r", t("Reject", "拒绝"), { do: "archive", id: memory.id }),
+          fix("r", t("Reject", "拒绝"), { do: "reject", id: memory.id }),
         ],
       };
     }
@@ -64,6 +64,15 @@ export function account(found) {
         ],
       };
     }
+    case "awaiting_admin":
+      return {
+        title: t(
+          "This was shared with the team. Should it hold for everyone?",
+          "这条已共享给团队。要让它对所有人生效吗？",
+        ),
+        memories: [found.memory],
+        fixes: [fix("a", t("Accept for the team", "为团队接受"), { do: "accept_shared", id: found.memory.id })],
+      };
     case "withdrawn":
       return {
         title: t("This was forgotten on request. Erase it for good?", "这些内容已按你的要求撤下。要彻底删除吗？"),

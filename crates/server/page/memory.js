@@ -114,7 +114,7 @@ async function show(id) {
           )
         : button(
             t("Archive", "归档"),
-            closing(() => act([archive], t("Archived.", "已归档。"), { ...restore, status: memory.status })),
+            closing(() => act([archive], t("Archived.", "已归档。"), restore)),
           ),
       button(
         t("Forget…", "彻底删除…"),
@@ -131,31 +131,42 @@ async function show(id) {
   );
 }
 
-/** @param {Memory[]} memories */
-export function forget(memories) {
-  const erase = () => {
-    question.close();
-    return act([{ do: "forget", ids: memories.map(({ id }) => id) }], t("Erased for good.", "已彻底删除。"));
-  };
-  const question = dialog(
-    t("Forget for good?", "彻底删除？"),
-    ...memories.slice(0, 5).map((memory) => h("blockquote", {}, memory.content.slice(0, 300))),
-    memories.length > 5 && h("p", {}, t(`And ${memories.length - 5} more.`, `另有 ${memories.length - 5} 条。`)),
-    h(
-      "p",
-      { class: "hint" },
-      t(
-        "Copies of the same words go too. This cannot be undone; archiving can.",
-        "含有相同内容的副本会一并删除，且无法撤销。归档则可以恢复。",
+/**
+ * Shows all that an erasure takes. If the user cancels, the promise gives false.
+ * @param {string} title
+ * @param {string} verb
+ * @param {Erasure} erasure
+ * @returns {Promise<boolean>}
+ */
+function agrees(title, verb, { erased, shortened }) {
+  return new Promise((resolve) => {
+    const question = dialog(
+      title,
+      ...erased.map((memory) => h("blockquote", {}, memory.content)),
+      shortened.length > 0 &&
+        h(
+          "p",
+          {},
+          t("These sentences go, and the rest of each memory stays:", "以下句子会被删除，所在记忆的其余部分保留："),
+        ),
+      ...shortened.map(({ sentences }) => h("blockquote", {}, sentences.join(" "))),
+      h("p", { class: "hint" }, t("This cannot be undone; archiving can.", "此操作无法撤销。归档则可以恢复。")),
+      h(
+        "div",
+        { class: "actions" },
+        button(t("Cancel", "取消"), () => question.close()),
+        button(verb, () => question.close("agreed"), "danger"),
       ),
-    ),
-    h(
-      "div",
-      { class: "actions" },
-      button(t("Cancel", "取消"), () => question.close()),
-      button(t("Forget", "彻底删除"), erase, "danger"),
-    ),
-  );
+    );
+    question.addEventListener("close", () => resolve(question.returnValue === "agreed"));
+  });
+}
+
+/** @param {Memory[]} memories */
+export async function forget(memories) {
+  const ids = memories.map(({ id }) => id);
+  if (await agrees(t("Forget for good?", "彻底删除？"), t("Forget", "彻底删除"), await call("erasure", { ids })))
+    await act([{ do: "forget", ids }], t("Erased for good.", "已彻底删除。"));
 }
 
 /**
@@ -173,7 +184,16 @@ export function edit(memory, afterwards = []) {
   const save = async () => {
     const note = { content: text.value, kind: kind.value || null, tags: tags.value.split(/[,，]/) };
     const added = memory ? null : await call("add", { ...note, is_global: everywhere.checked });
-    if (memory) await call("act", { actions: [{ do: "edit", id: memory.id, ...note }, ...afterwards] });
+    if (memory) {
+      const erasure = await call("erasure", { ids: [memory.id], new_text: text.value.trim() });
+      const takesMore = text.value.trim() !== memory.content && erasure.erased.length + erasure.shortened.length > 0;
+      if (
+        takesMore &&
+        !(await agrees(t("Erase the old words too?", "旧的说法也一并删除？"), t("Save", "保存"), erasure))
+      )
+        return;
+      await call("act", { actions: [{ do: "edit", id: memory.id, ...note }, ...afterwards], seen: [memory] });
+    }
     editor.close();
     if (added?.clashes)
       tell(t("Saved. It may contradict another note; see Review.", "已保存。它可能与另一条笔记冲突，请到“审核”查看。"));

@@ -20,7 +20,6 @@ function row({ memory, is_outdated }) {
     act([{ do: "archive", id }], t("Archived. Claude will not be told this again.", "已归档，不会再告诉 Claude。"), {
       do: "restore",
       id,
-      status: memory.status,
     });
   const outdated = () =>
     act(

@@ -55,7 +55,7 @@ type Finding =
   | { finding: "withdrawn"; memories: Memory[] }
   | { finding: "unguarded"; memory: Memory; suggested_guards: string[] }
   | { finding: "clash" | "duplicate"; older: Memory; newer: Memory }
-  | { finding: "finished" | "stale"; memory: Memory }
+  | { finding: "finished" | "stale" | "awaiting_admin"; memory: Memory }
   | { finding: "missing_file"; memory: Memory; path: string }
   | { finding: "rare_tag"; tag: string; uses: number; nearest: string | null }
   | { finding: "brief_over_budget"; left_out: Memory[]; tokens: number };
@@ -72,7 +72,7 @@ interface Candidate {
   memory: Memory;
   score: Record<"total" | "meaning" | "words" | "context" | "time", number>;
   gate: { passes: boolean; reason: { by: string; value?: number } };
-  verdict: "shown" | "not_relevant" | "already_in_context" | "duplicate" | "too_many" | "over_budget";
+  verdict: "shown" | "not_relevant" | "already_in_context" | "duplicate" | "too_many" | "over_budget" | "retracted";
 }
 
 interface Explanation {
@@ -91,6 +91,11 @@ interface Trends {
   hook_times: [string, number][];
 }
 
+interface Erasure {
+  erased: Memory[];
+  shortened: { memory: Memory; sentences: string[] }[];
+}
+
 interface Answers {
   overview: Overview;
   tags: string[];
@@ -103,6 +108,7 @@ interface Answers {
   why: Explanation;
   trends: Trends;
   add: { outcome: string; clashes: number };
+  erasure: Erasure;
   act: null;
 }
 

@@ -18,6 +18,7 @@ const VERDICTS = {
   duplicate: t("Repeats a better one", "与更好的一条重复"),
   too_many: t("No slot left", "名额已满"),
   over_budget: t("Over the budget", "超出预算"),
+  retracted: t("Only repeats a note that was taken back", "只是重复了已撤回的笔记"),
 };
 
 /**

@@ -29,3 +29,6 @@ ALTER TABLE sessions ADD COLUMN under_review TEXT NOT NULL DEFAULT '[]';
 
 -- The status that a note had when another took its place, so that rejecting the other can put it back.
 CREATE TABLE replaced (memory INTEGER PRIMARY KEY REFERENCES memories ON DELETE CASCADE, status TEXT NOT NULL) STRICT;
+
+-- When its model was last about to call one of our tools.
+ALTER TABLE sessions ADD COLUMN calling_at INTEGER;

@@ -16,7 +16,7 @@ mod rows;
 mod schema;
 mod tables;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -33,6 +33,7 @@ pub use open::Timeouts;
 pub use partitions::ScopeFilter;
 pub use tables::api_turns::{ApiTurn, Fingerprints, ReplyFingerprints};
 pub use tables::browsing::{Counts, PageQuery};
+pub use tables::history::HistoryEntry;
 pub use tables::log::{LogEntry, LoggedEvent};
 pub use tables::memories::{ListFilter, Memories, SearchFilter};
 pub use tables::notes::Dismissal;
@@ -52,6 +53,10 @@ pub struct Store {
     file_mark: Option<String>,
     /// The blocks whose vectors this write has changed. Each sketch is rebuilt once, at its end.
     stale_sketches: RefCell<BTreeSet<i64>>,
+    /// This write's row in `actions`, once it has one.
+    action: Cell<Option<i64>>,
+    /// Whether this write has taken away text that must be left in no byte.
+    has_erased: Cell<bool>,
     key: Option<StoreKey>,
     /// It comes last, and so is released after the connection has closed.
     _lock: Option<FolderLock>,
@@ -87,15 +92,49 @@ impl Store {
 
     /// All of `change` or none of it. The lock is taken first, so that what `change` reads stays true.
     pub fn write<T, E: From<Error>>(&self, change: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
-        self.transaction(TransactionBehavior::Immediate, || {
+        if !self.connection.is_autocommit() {
+            return self.nested_write(change);
+        }
+        self.action.set(None);
+        self.has_erased.set(false);
+        let result = self.transaction(TransactionBehavior::Immediate, || -> Result<T, E> {
             let result = change()?;
             self.stale_sketches.take().into_iter().try_for_each(|block| self.vectors().rebuild_sketch(block))?;
+            if self.has_erased.get() {
+                self.words().compact()?;
+            }
             Ok(result)
-        })
+        })?;
+        if self.has_erased.get() {
+            self.truncate_wal()?;
+        }
+        Ok(result)
+    }
+
+    /// It is kept only if the write around it is.
+    fn nested_write<T, E: From<Error>>(&self, change: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+        let action = self.action.get();
+        self.run("SAVEPOINT nested", [])?;
+        let result = change();
+        // After some errors, SQLite has rolled all of it back by itself.
+        if !self.connection.is_autocommit() {
+            if result.is_err() {
+                self.action.set(action);
+                self.run("ROLLBACK TO nested", [])?;
+            }
+            self.run("RELEASE nested", [])?;
+        }
+        result
+    }
+
+    /// When the running write ends, the text that it took away is in no byte of the store's files.
+    pub fn leave_no_trace(&self) {
+        self.has_erased.set(true);
     }
 
     /// As [`Store::write`], but nothing is kept.
     pub fn dry_run<T, E: From<Error>>(&self, change: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+        self.action.set(None);
         let _rolled_back =
             Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate).map_err(Error::from)?;
         change()
@@ -103,7 +142,7 @@ impl Store {
 
     /// Everything in `reads` sees one state of the store.
     pub fn read<T, E: From<Error>>(&self, reads: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
-        self.transaction(TransactionBehavior::Deferred, reads)
+        if self.connection.is_autocommit() { self.transaction(TransactionBehavior::Deferred, reads) } else { reads() }
     }
 
     fn transaction<T, E: From<Error>>(

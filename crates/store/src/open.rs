@@ -87,7 +87,16 @@ impl Store {
         connection.set_prepared_statement_cache_capacity(64);
         connection.execute_batch("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY")?;
         let (path, file_mark) = (path.to_owned(), files::file_mark(path));
-        Ok(Self { connection, path, file_mark, key, stale_sketches: Default::default(), _lock: None })
+        Ok(Self {
+            connection,
+            path,
+            file_mark,
+            key,
+            stale_sketches: Default::default(),
+            action: Default::default(),
+            has_erased: Default::default(),
+            _lock: None,
+        })
     }
 
     /// Leaves all of it in its one file. That fails if any other program has it open.

@@ -7,5 +7,6 @@ pub const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0003_browsing.sql"),
     include_str!("../migrations/0004_team.sql"),
     include_str!("../migrations/0005_rules.sql"),
+    include_str!("../migrations/0006_history.sql"),
 ];
 pub const LATEST: usize = MIGRATIONS.len();

@@ -1,8 +1,13 @@
+use std::slice::from_ref;
+
 use anyhow::{Context as _, Result, ensure};
-use claude_mem_core::memory::{Confidence, Kind, Memory, Status};
+use claude_mem_core::memory::{Confidence, Kind, Memory};
 use claude_mem_engine::Edit;
+use claude_mem_engine::forget::Target;
 use serde_json::json;
 
+use super::erasure;
+use crate::args::Seen;
 use crate::args::{Common, choice};
 use crate::context::Context;
 use crate::output;
@@ -37,20 +42,47 @@ pub struct Args {
     /// The commands that it guards, in the same way
     #[arg(long = "guard-command", value_name = "PATTERN")]
     guard_commands: Option<Vec<String>>,
+    /// Do not ask before the old words are erased from other memories
+    #[arg(long, short)]
+    yes: bool,
+    #[command(flatten)]
+    seen: Seen,
+}
+
+#[derive(clap::Args)]
+pub struct One {
+    /// As `list` and `search` show it
+    id: String,
+    #[command(flatten)]
+    seen: Seen,
 }
 
 pub fn run(args: Args, common: &Common) -> Result<()> {
     let context = Context::here(common)?;
-    let Args { id, text, content, kind, tags, topic, importance, confidence, guard_paths, guard_commands } = args;
+    let Args { id, text, content, kind, tags, topic, importance, confidence, guard_paths, guard_commands, yes, seen } =
+        args;
     let mut edit =
         Edit { content: text.or(content), kind, tags, topic, importance, confidence, guard_paths, guard_commands };
     if edit == Edit::default() {
         edit.content = Some(in_editor(&context, &id)?);
     }
-    let has_new_tags = edit.tags.is_some();
-    let memory = context.engine.notes().edit(&context.scope, &id, edit)?;
+    let (has_new_tags, old) = (edit.tags.is_some(), context.engine.lookup().get(&context.scope, &id)?);
+    let has_new_guards = edit.guard_paths.is_some() || edit.guard_commands.is_some();
+    let new_text = edit.content.clone().filter(|text| text.trim() != old.content);
+    let change =
+        || context.act_on(from_ref(&id), &seen, || Ok(context.engine.notes().edit(&context.scope, &id, edit)?));
+    let (memory, erasure) = match new_text.as_deref().filter(|_| !yes && output::has_terminal()) {
+        Some(new_text) => erasure::with_consent(&context, Target::OldText { id: &id, new_text }, change)?,
+        None => change()?,
+    };
+    if new_text.is_some() && memory.has_guards() && !has_new_guards {
+        let guards = [&memory.guard_paths[..], &memory.guard_commands].concat().join(", ");
+        let when = if memory.guard_paths == old.guard_paths { "still" } else { "now" };
+        output::warning(format!("it {when} guards {guards}; --guard-path and --guard-command change that"));
+    }
     context.warn_of_unknown_tags(if has_new_tags { &memory.tags } else { &[] })?;
-    print("Changed", &memory, common)
+    let json = erasure::with_ids(json!({"memory": memory}), &erasure);
+    common.print(json, || format!("Changed:\n{}{}", output::rows([&memory]), erasure::report(erasure, &[])))
 }
 
 pub fn in_editor(context: &Context, id: &str) -> Result<String> {
@@ -62,14 +94,16 @@ pub fn in_editor(context: &Context, id: &str) -> Result<String> {
     edited.context("the text was not saved, so nothing changed")
 }
 
-pub fn archive(id: &str, common: &Common) -> Result<()> {
+pub fn archive(One { id, seen }: One, common: &Common) -> Result<()> {
     let context = Context::here(common)?;
-    print("Archived; `claude-mem restore` brings it back", &context.engine.notes().archive(&context.scope, id)?, common)
+    let memory = context.act_on(from_ref(&id), &seen, || Ok(context.engine.notes().archive(&context.scope, &id)?))?;
+    print("Archived; `claude-mem restore` brings it back", &memory, common)
 }
 
-pub fn restore(id: &str, common: &Common) -> Result<()> {
+pub fn restore(One { id, seen }: One, common: &Common) -> Result<()> {
     let context = Context::here(common)?;
-    print("Restored", &context.engine.notes().restore(&context.scope, id, Status::Active)?, common)
+    let memory = context.act_on(from_ref(&id), &seen, || Ok(context.engine.notes().restore(&context.scope, &id)?))?;
+    print("Restored", &memory, common)
 }
 
 fn print(what_happened: &str, memory: &Memory, common: &Common) -> Result<()> {

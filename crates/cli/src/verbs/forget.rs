@@ -1,9 +1,16 @@
-use anyhow::{Result, ensure};
+use anyhow::Result;
+use claude_mem_core::memory::Memory;
+use claude_mem_core::text::words::{is_identifier, terms};
+use claude_mem_engine::forget::{Erasure, Target};
 use serde_json::json;
 
+use super::erasure;
 use crate::args::Common;
+use crate::args::Seen;
 use crate::context::Context;
 use crate::output;
+
+const MAX_VALUES_CHECKED: usize = 5;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,6 +26,8 @@ pub struct Args {
     /// Do not ask first
     #[arg(long, short)]
     yes: bool,
+    #[command(flatten)]
+    seen: Seen,
 }
 
 pub fn run(args: Args, common: &Common) -> Result<()> {
@@ -32,28 +41,45 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
             false => format!("Brought back:\n{}", output::rows(&restored)),
         });
     }
-    let mut ids = args.ids;
-    if let Some(subject) = &args.about {
-        let matches = context.engine.forget().matching(&context.scope, subject)?;
-        if !matches.is_empty() && !args.yes {
-            output::note(output::rows(&matches).trim_end());
-            let is_confirmed = output::confirm(&format!("Erase {} for good?", output::memories(matches.len())), false)?;
-            ensure!(is_confirmed, "nothing was erased; add --yes to erase what is listed above");
-        }
-        ids = matches.into_iter().map(|memory| memory.id).collect();
-    }
-    if ids.iter().any(|id| context.engine.team().sharing_of(&context.scope, id).is_ok_and(|sharing| sharing.is_some()))
-    {
-        output::note(
-            "A shared note is also erased on the server at the next sync, if you first shared it or are an admin.",
-        );
-    }
-    let forgotten = context.engine.forget().erase_ids(&context.scope, &ids)?;
-    common.print(json!({"forgotten": forgotten}), || match forgotten.len() {
+    let Context { engine, scope, .. } = &context;
+    let target = args.about.as_deref().map_or(Target::Ids(&args.ids), Target::Subject);
+    let erase = || {
+        context.act_on(&args.ids, &args.seen, || {
+            let is_shared = |memory: &Memory| engine.team().sharing_of(scope, &memory.id).is_ok_and(|how| how.is_some());
+            if engine.team().status(scope)?.is_some() && engine.forget().preview(scope, target)?.erased.iter().any(is_shared) {
+                output::note("A shared note is also erased on the server at the next sync, if you first shared it or are an admin.");
+            }
+            Ok(engine.forget().erase_target(scope, target)?)
+        })
+    };
+    let asks = !args.yes && (args.about.is_some() || output::has_terminal());
+    let erasure = if asks { erasure::with_consent(&context, target, erase) } else { erase() }?;
+    let json = erasure::with_ids(json!({"forgotten": []}), &erasure);
+    common.print(json, || match erasure.erased.len() {
         0 => "No memory holds all of those words. `claude-mem search` finds similar ones.".to_owned(),
         count => {
-            let copies = if count > ids.len() { ", counting each one that held the same words" } else { "" };
-            format!("Erased {}{copies}. Claude Code's own transcripts are not ours to erase.", output::memories(count))
+            let named = if args.about.is_some() {
+                erasure.erased.iter().map(|memory| memory.id.clone()).collect()
+            } else {
+                args.ids.clone()
+            };
+            let summary =
+                format!("Erased {}. Claude Code's own transcripts are not ours to erase.", output::memories(count));
+            let left = values_left(&context, &erasure);
+            format!("{summary}\n{}{left}", erasure::report(erasure, &named))
         }
     })
+}
+
+/// A number or a name of an erased note may also stand in a command, or in an answer that does not say what it is.
+fn values_left(context: &Context, erasure: &Erasure) -> String {
+    let notes = erasure.erased.iter().filter(|memory| memory.kind.is_note());
+    let is_value =
+        |term: &String| is_identifier(term) || term.len() >= 4 && term.bytes().all(|digit| digit.is_ascii_digit());
+    let hint = |value: String| {
+        let count = context.engine.forget().preview(&context.scope, Target::Subject(&value)).ok()?.erased.len();
+        let command = output::command(&["forget", "--about", &value]);
+        (count > 0).then(|| format!("“{value}” is still in {}; `{command}` shows them.\n", output::memories(count)))
+    };
+    notes.flat_map(|note| terms(&note.content)).filter(is_value).take(MAX_VALUES_CHECKED).filter_map(hint).collect()
 }

@@ -10,6 +10,7 @@ mod doctor;
 mod edit;
 #[cfg(feature = "encryption")]
 mod encrypt;
+mod erasure;
 mod export;
 mod findings;
 mod forget;
@@ -36,6 +37,7 @@ mod tag;
 mod team;
 mod tidy;
 mod ui;
+mod undo;
 mod uninstall;
 mod why;
 
@@ -74,9 +76,11 @@ pub enum Verb {
     /// Change a memory
     Edit(edit::Args),
     /// Take a memory out of recall, but keep it
-    Archive(show::Args),
-    /// Bring an archived memory back
-    Restore(show::Args),
+    Archive(edit::One),
+    /// Bring an archived memory back as it was
+    Restore(edit::One),
+    /// Take back the last action
+    Undo,
     /// Erase memories for good
     Forget(forget::Args),
     /// See and steer the memories in your browser
@@ -170,8 +174,9 @@ impl Verb {
             Self::List(args) => list::run(args, &common),
             Self::Show(args) => show::run(args, &common),
             Self::Edit(args) => edit::run(args, &common),
-            Self::Archive(args) => edit::archive(&args.id, &common),
-            Self::Restore(args) => edit::restore(&args.id, &common),
+            Self::Archive(args) => edit::archive(args, &common),
+            Self::Restore(args) => edit::restore(args, &common),
+            Self::Undo => undo::run(&common),
             Self::Forget(args) => forget::run(args, &common),
             Self::Review(args) => review::run(args, &common),
             Self::Checkup => checkup::run(&common),

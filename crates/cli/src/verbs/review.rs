@@ -1,11 +1,14 @@
 use anyhow::Result;
 use claude_mem_core::memory::Memory;
 use claude_mem_engine::Edit;
+use claude_mem_engine::forget::Target;
 use serde_json::json;
 
 use super::edit::in_editor;
+use super::erasure;
 use super::findings;
 use crate::args::Common;
+use crate::args::Seen;
 use crate::context::Context;
 use crate::output;
 
@@ -34,35 +37,49 @@ pub struct Args {
     /// Stop suggesting a guard for this constraint
     #[arg(long, value_name = "ID")]
     no_guard: Option<String>,
+    #[command(flatten)]
+    seen: Seen,
 }
 
 pub fn run(args: Args, common: &Common) -> Result<()> {
     let context = Context::here(common)?;
-    let Context { engine, scope, .. } = &context;
-    // An unknown id fails before any other is acted on.
-    args.accept.iter().chain(&args.reject).try_for_each(|id| engine.lookup().get(scope, id).map(drop))?;
-    let (outcome, memories): (_, Vec<Memory>) = if !args.accept.is_empty() {
-        ("Accepted", args.accept.iter().map(|id| engine.notes().accept(scope, id)).collect::<Result<_, _>>()?)
-    } else if !args.reject.is_empty() {
-        (
-            "Rejected",
-            args.reject
-                .iter()
-                .map(|id| engine.notes().reject(scope, id).map(|(note, _)| note))
-                .collect::<Result<_, _>>()?,
-        )
-    } else if let [id, text @ ..] = &args.edit[..] {
-        let content = Some(text.first().cloned().map_or_else(|| in_editor(&context, id), Ok)?);
-        engine.notes().edit(scope, id, Edit { content, ..Edit::default() })?;
-        ("Accepted", vec![engine.notes().accept(scope, id)?])
-    } else if let Some((winner, loser)) = args.keep.zip(args.over) {
-        ("Settled", engine.notes().keep_over(scope, &winner, &loser)?.into())
-    } else if let [one, other] = &args.keep_both[..] {
-        ("Both hold", engine.notes().keep_both(scope, [one, other])?.into())
-    } else if let Some(id) = &args.no_guard {
-        ("Left without a guard", vec![engine.notes().decline_guard(scope, id)?])
-    } else {
-        return findings::present(|| engine.notes().review_queue(scope), "Nothing waits for review.", common);
+    let (notes, scope) = (context.engine.notes(), &context.scope);
+    let singles = [args.edit.first(), args.keep.as_ref(), args.over.as_ref(), args.no_guard.as_ref()];
+    let ids: Vec<String> =
+        singles.into_iter().flatten().chain(&args.accept).chain(&args.reject).chain(&args.keep_both).cloned().collect();
+    if ids.is_empty() {
+        return findings::present(|| notes.review_queue(scope), "Nothing waits for review.", common);
+    }
+    let new_text = match &args.edit[..] {
+        [id] => Some(in_editor(&context, id)?),
+        other => other.last().cloned(),
     };
-    common.print(json!({"memories": memories}), || format!("{outcome}:\n{}", output::rows(&memories)))
+    let mut report = String::new();
+    let mut answer = || {
+        context.act_on(&ids, &args.seen, || -> Result<(_, Vec<Memory>)> {
+            Ok(if !args.accept.is_empty() {
+                ("Accepted", notes.accept_all(scope, &ids)?)
+            } else if !args.reject.is_empty() {
+                (
+                    "Rejected",
+                    ids.iter().map(|id| notes.reject(scope, id).map(|(note, _)| note)).collect::<Result<_, _>>()?,
+                )
+            } else if new_text.is_some() {
+                let (_, erased) = notes.edit(scope, &ids[0], Edit { content: new_text.clone(), ..Edit::default() })?;
+                report = erasure::report(erased, &[]);
+                ("Accepted", vec![notes.accept(scope, &ids[0])?])
+            } else if args.keep.is_some() {
+                ("Settled", notes.keep_over(scope, &ids[0], &ids[1])?.into())
+            } else if let [one, other] = &args.keep_both[..] {
+                ("Both hold", notes.keep_both(scope, [one, other])?.into())
+            } else {
+                ("Left without a guard", vec![notes.decline_guard(scope, &ids[0])?])
+            })
+        })
+    };
+    let (outcome, memories) = match new_text.as_deref().filter(|_| output::has_terminal()) {
+        Some(new_text) => erasure::with_consent(&context, Target::OldText { id: &ids[0], new_text }, answer)?,
+        None => answer()?,
+    };
+    common.print(json!({"memories": memories}), || format!("{outcome}:\n{}{report}", output::rows(&memories)))
 }

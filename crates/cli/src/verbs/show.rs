@@ -1,4 +1,6 @@
 use anyhow::Result;
+use claude_mem_core::memory::version;
+use claude_mem_engine::notes::PastChange;
 use serde_json::json;
 
 use crate::args::Common;
@@ -16,7 +18,8 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
     let memory = context.engine.lookup().get(&context.scope, &args.id)?;
     let history = context.engine.lookup().history(&context.scope, &args.id)?;
     let sharing = context.engine.team().sharing_of(&context.scope, &args.id)?;
-    common.print(json!({"memory": memory, "history": history}), || {
+    let (version, changes) = (version(&memory), context.engine.notes().past_changes(&context.scope, &args.id)?);
+    common.print(json!({"memory": memory, "version": version, "history": history, "changes": changes}), || {
         let joined = |items: &[String]| (!items.is_empty()).then(|| items.join(", "));
         let fields = [
             ("id", Some(memory.id.clone())),
@@ -48,11 +51,19 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
             ("would replace", memory.replaces.clone()),
             ("cites", joined(&memory.cites)),
             ("disputed by", joined(&memory.disputed_by)),
+            ("version", Some(version.clone())),
         ];
         let history =
             if history.is_empty() { String::new() } else { format!("\nHistory:\n{}", output::rows(&history)) };
+        let line =
+            |past: &PastChange| format!("{}  {}, by {}\n", local_time(past.at), past.change.replace('_', " "), past.by);
+        let changes = if changes.is_empty() {
+            String::new()
+        } else {
+            format!("\nChanges:\n{}", String::from_iter(changes.iter().map(line)))
+        };
         format!(
-            "{}\n\n{}{history}",
+            "{}\n\n{}{changes}{history}",
             output::printable(&memory.content),
             output::table(fields.into_iter().filter_map(|(label, value)| Some((label, value?))))
         )

@@ -110,6 +110,7 @@ fn in_words(verdict: &Verdict) -> String {
         Verdict::NotRelevant => "not recalled: the gate stopped it".to_owned(),
         Verdict::AlreadyInContext => "not recalled: it is already in context".to_owned(),
         Verdict::Duplicate(id) => format!("not recalled: it is a near-duplicate of {id}"),
+        Verdict::Retracted => "not recalled: it only repeats a note that was taken back".to_owned(),
         Verdict::TooMany => "not recalled: better ones took every slot of the budget".to_owned(),
         Verdict::OverBudget => "not recalled: it did not fit the budget, which recall.tokens sets".to_owned(),
     }

@@ -61,7 +61,8 @@ fn the_everyday_rules_of_one_project_do_not_clash() {
     let world = World::new();
     let rules = "Use pnpm, not npm.|Avoid global state.|注释写英文，回复用中文|Tests live next to the code.|Never force-push.|\
         Always run the tests before you commit.|部署前先跑 migration|The staging server is on port 8443.|Answer briefly.|\
-        No emojis in commit messages.|Indent with tabs.|测试不要连网|Use Redis for sessions.|api is on port 8080";
+        No emojis in commit messages.|Indent with tabs.|测试不要连网|Use Redis for sessions.|api is on port 8080|\
+        Never edit src/legacy/.|src/new.rs is built by the nightly job.";
     for rule in rules.split('|') {
         assert_eq!(world.json(&["remember", rule])["clashes"], json!([]), "{rule}");
     }

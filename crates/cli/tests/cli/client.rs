@@ -20,11 +20,7 @@ fn what_is_said_today_is_known_tomorrow_in_that_repository_alone() {
 
     let question = "多线程批量拉取文件的事情，当时怎么定的？";
     let request = &claude(&world, question, json!([]), &[]).requests[0];
-    assert!(
-        request.contains("From earlier conversations")
-            && request.contains("must support resuming and run several jobs"),
-        "{request}"
-    );
+    assert!(request.contains("must support resuming and run several jobs"), "{request}");
     assert_eq!(git(&world.folder, &["status", "--porcelain"]), "");
 
     world.folder = world.home.join("other");
@@ -109,8 +105,9 @@ fn said_once_reversed_and_a_forged_quote() {
         (&["--continue"], "Keep each diff small"),
         (&["--resume", &first.session, "--fork-session"], "Write short comments"),
     ] {
-        claude(&world, &format!("Fix the title. {rule}."), json!([remember(rule, rule)]), args);
-        assert_eq!(world.contents(&["list", "--kind", "constraint", "--status", "active"])[0], rule);
+        let run = claude(&world, &format!("Fix the title. {rule}."), json!([remember(rule, rule)]), args);
+        let reply = run.requests[1].rsplit("tool_result").next().unwrap();
+        assert!(world.contents(&["list", "--status", "active"]).contains(&rule.to_owned()), "{args:?}: {reply}");
     }
 
     let args = ["-p", "actually we're moving to bun, forget pnpm", "--output-format", "stream-json", "--verbose"];

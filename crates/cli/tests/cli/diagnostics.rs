@@ -10,7 +10,7 @@ fn diagnostics_are_off_unless_asked_for_and_never_quote_the_user() {
 
     let logged = |args: &[&str]| stderr(&world.command(args).env("CLAUDE_MEM_LOG", "trace").output().unwrap());
     let text = logged(&["edit", &id, "The wombat host is in rack ten."]) + &logged(&["search", "wombat"]);
-    assert!(text.contains(r#"actor="User" change="Edit""#) && text.contains(r#"cause="Model""#), "{text}");
+    assert!(text.contains(r#"actor="user" change="edit""#) && text.contains(r#"cause="Model""#), "{text}");
 
     // The MCP library would log each message whole.
     let hello =

@@ -66,13 +66,22 @@ fn clashes() {
 #[test]
 fn requests() {
     let (world, mut results) = (World::without_model(), Vec::new());
-    for (name, row) in rows("requests.tsv") {
+    for (file, (name, row)) in ["requests.tsv", "forgetting.tsv"]
+        .into_iter()
+        .flat_map(|file| rows(file).into_iter().map(move |row| (file, row)))
+    {
+        let name = format!("{file} {name}");
         let reply = world
             .hook(&["--project", &name], &world.chat(&name).payload("UserPromptSubmit", json!({"prompt": row[1]})));
         let told = |verb: &&str| {
             reply["hookSpecificOutput"]["additionalContext"].to_string().contains(&format!("asked to {verb}"))
         };
-        results.push((row[0].clone(), Value::from(["remember", "forget"].into_iter().find(told))));
+        let label = if file == "forgetting.tsv" { format!("{} (second set)", row[0]) } else { row[0].clone() };
+        let is_reminded = reply.to_string().contains("search and forget");
+        results.push((
+            label,
+            Value::from(["remember", "forget"].into_iter().find(told).or(is_reminded.then_some("doubtful"))),
+        ));
     }
     let taken = |label: &'static str, verb: &'static str| {
         percent(
@@ -82,5 +91,8 @@ fn requests() {
     };
     let [remembered, forgotten, _] =
         [taken("remember", "remember"), taken("forget", "forget"), taken("none", "remember")];
-    assert!(taken("none", "forget") + taken("remember", "forget") == 0.0 && remembered >= 70.0 && forgotten >= 50.0);
+    assert!(taken("none", "doubtful").max(taken("none (second set)", "doubtful")) <= 25.0);
+    let [second, second_mistaken] = ["forget (second set)", "none (second set)"].map(|label| taken(label, "forget"));
+    assert!(taken("none", "forget") + taken("remember", "forget") == 0.0 && remembered >= 70.0 && forgotten >= 90.0);
+    assert!(second >= 40.0 && second + taken("forget (second set)", "doubtful") >= 60.0 && second_mistaken == 0.0);
 }

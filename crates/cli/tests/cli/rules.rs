@@ -163,6 +163,13 @@ fn a_plain_reversal_replaces_the_rule_until_it_is_undone() {
 }
 
 #[test]
+fn a_ban_can_be_lifted() {
+    let world = World::new();
+    world.chat("a").say("Never push directly to main.");
+    assert!(world.chat("b").say("You can push directly to main now.").contains("in place of “Never push"));
+}
+
+#[test]
 fn a_guarded_rule_is_only_disputed_and_comes_dated_after_the_newer_words() {
     let world = World::new();
     world.remember(&["Use pnpm.", "--guard-command", "npm install"]);

@@ -44,8 +44,7 @@ const OPEN_ENDINGS: &str = "not|never|don't|dont|no|this|these|following|that|�
 const DEPENDENT_OPENINGS: &str = "without|with|because|since|so that|or|like|which|where|what|how|why|once|until|can|\
     could|would|并|並|且|或|但|因为|因為|比如|就是";
 /// Near the start of a clause, these can only point out of it.
-const POINTERS: &str =
-    "it|this|that|these|those|them|both|there|above|其他|其它|这个|這個|那个|那個|这些|這些|那些|这样|這樣|上面|它";
+const POINTERS: &str = "it|this|that|these|those|them|both|there|above|such|其他|其它|这个|這個|那个|那個|这些|這些|那些|这样|這樣|上面|它";
 const THE_PROJECT: &str = "this project|this repo|this repository|this codebase|这个项目|這個專案|这个仓库";
 const OPENING_WIDTH: usize = 20;
 

@@ -184,6 +184,11 @@ impl Memory {
     }
 }
 
+/// It changes whenever anything about the memory does.
+pub fn version(memory: &Memory) -> String {
+    crate::id::derive(&[&serde_json::json!(memory).to_string()])
+}
+
 /// The store's own handle on a memory.
 pub type Key = i64;
 

@@ -188,7 +188,7 @@ fn statement(sentence: &str, parts: &[(usize, Range<usize>, Chances)]) -> Option
             Strength::Plain
         }
         () if weight(chances) >= LIKELY => Strength::Likely,
-        () if chances.lasting() >= POSSIBLE && is_firm => Strength::Possible,
+        () if (chances.lasting() >= POSSIBLE || lifts_a_ban(text)) && is_firm => Strength::Possible,
         () => return None,
     };
     Some(Statement { text: text.to_owned(), kind: chances.kind(), strength, chance: chances.rule() })
@@ -197,6 +197,12 @@ fn statement(sentence: &str, parts: &[(usize, Range<usize>, Chances)]) -> Option
 fn with_afterwords(sentences: &[String]) -> Vec<String> {
     let is_afterword = |text: &String| AFTERWORDS.contains(&text.trim_end_matches(['.', '!']).to_lowercase().as_str());
     sentences.chunk_by(|_, next| is_afterword(next)).map(|run| run.join(" ")).collect()
+}
+
+/// As in "You can push to main now", which is no rule, but may end one.
+fn lifts_a_ban(text: &str) -> bool {
+    has_any(text, "you can|you may|it's fine|is fine|ok to|okay to|allowed|可以")
+        && has_any(text, "now|现在|現在|以后|以後")
 }
 
 /// Whether its wording says that it is meant to last.

@@ -101,6 +101,21 @@ pub fn suggested(note: &Memory) -> Vec<String> {
     named_files::paths(&note.content).into_iter().filter(|_| is_unguarded).map(pattern).collect()
 }
 
+/// The patterns for a rule whose new text names one path in the place of another.
+pub fn following(patterns: &[String], old_text: &str, new_text: &str) -> Vec<String> {
+    let [old, new] = [old_text, new_text].map(named_files::paths);
+    let only_in = |paths: &[&str], others: &[&str]| -> Vec<String> {
+        let own = paths.iter().filter(|path| !others.contains(path));
+        own.map(|path| path.trim_end_matches(['/', '*']).to_owned()).collect()
+    };
+    let ([left], [taken]) = (&only_in(&old, &new)[..], &only_in(&new, &old)[..]) else { return patterns.to_vec() };
+    let follow = |pattern: &String| match pattern.strip_prefix(left) {
+        Some(rest) if rest.is_empty() || rest.starts_with('/') => format!("{taken}{rest}"),
+        _ => pattern.clone(),
+    };
+    patterns.iter().map(follow).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -11,7 +11,7 @@ use crate::text::phrasing::phrasing;
 
 /// The ways to word an instruction, which are the model's sorts of "yes", in order.
 pub const WORDINGS: [&str; 3] = ["order", "choice", "custom"];
-const THRESHOLD: f32 = 0.5;
+const THRESHOLD: f32 = 0.6;
 /// Anything longer is an account of something.
 const MAX_WIDTH: usize = 300;
 

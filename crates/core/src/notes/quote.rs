@@ -82,7 +82,7 @@ pub fn bears_out(quote: &str, note: &str, prompt: &str, adapter: Adapter) -> boo
     let (said, frame, pair) = (terms(prompt), single_terms(FRAME), Pair::new(quote, note));
     let is_number = |term: &String| term.starts_with(|letter: char| letter.is_ascii_digit());
     let adds_a_name = terms(note).iter().any(|term| (is_identifier(term) || is_number(term)) && !said.contains(term));
-    if adds_a_name || pair.may_clash(adapter) {
+    if adds_a_name || pair.may_clash(None, adapter) {
         return false;
     } else if is_chinese(quote) != is_chinese(note) {
         return width(note) <= 2 * width(quote) && pair.may_say_the_same(adapter);

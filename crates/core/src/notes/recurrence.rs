@@ -8,14 +8,14 @@ use super::fitted::Adapter;
 use super::relation::Pair;
 use crate::vector::{Vector, dot};
 
-const MIN_COSINE: f32 = 0.45;
+const MIN_COSINE: f32 = 0.55;
 /// Clauses that are so close say the same, unless they clash.
-const CLOSE_COSINE: f32 = 0.6;
+const CLOSE_COSINE: f32 = 0.65;
 const MAX_COMPARED: usize = 5;
 /// For the sum of the chances, one from each conversation. A chore recurs too, but each time with little chance.
 const EVIDENCE: f32 = 0.9;
 /// However often a chore is said, it stays one.
-const MIN_BEST_CHANCE: f32 = 0.4;
+const MIN_BEST_CHANCE: f32 = 0.5;
 
 /// A clause of a prompt that may say how to work.
 #[derive(Debug, Clone)]
@@ -43,7 +43,7 @@ pub fn repeats<'a>(clause: &SaidClause, others: &[&'a SaidClause], adapter: Adap
             let (pair, is_close) = (Pair::new(&other.text, &clause.text), cosine(other) >= CLOSE_COSINE);
             compared <= MAX_COMPARED
                 && if is_close {
-                    !pair.differ_in_a_name() && !pair.may_clash(adapter)
+                    !pair.differ_in_a_name() && !pair.may_clash(Some(cosine(other)), adapter)
                 } else {
                     pair.may_say_the_same(adapter)
                 }

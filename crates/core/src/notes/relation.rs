@@ -6,16 +6,18 @@
 
 use super::fitted::{Adapter, NoteModels, pooled};
 use super::{progress, reversal};
-use crate::memory::{Kind, Memory, StoredMemory, has_same_reach};
+use crate::memory::{Kind, Memory, Provenance, StoredMemory, has_same_reach};
 
-use crate::text::claim::{Claim, gist};
+use crate::text::claim::{Claim, is_same};
 use crate::text::cues::has_any;
 use crate::text::measure::{is_chinese, is_cjk, start_within};
 use crate::text::phrasing;
 
 use crate::vector::dot;
 
-const CLASH_CHANCE: f32 = 0.21;
+const CLASH_CHANCE: f32 = 0.195;
+/// For a note that was said in passing, since nobody is asked about it, and where there are no vectors to go by.
+const PROBABLE_CLASH_CHANCE: f32 = 0.55;
 /// A pair that is so many times as likely to say the same is no clash.
 const MAX_ODDS_OF_SAME: f32 = 2.4;
 /// For two notes that seem to be about different things.
@@ -55,11 +57,14 @@ pub enum Relation {
 pub fn between(older: &StoredMemory, newer: &StoredMemory, adapter: Adapter) -> Option<Relation> {
     let cosine = older.vectors.first().zip(newer.vectors.first()).map(|(older, newer)| dot(older, newer));
     let (older, newer) = (&older.memory, &newer.memory);
-    let pair = Pair::new(&older.content, &newer.content);
+    let mut pair = Pair::new(&older.content, &newer.content);
+    if matches!(Provenance::of(newer), Provenance::Inferred(_)) {
+        pair.clash_chance = PROBABLE_CLASH_CHANCE;
+    }
     let are_progress = [older, newer].iter().all(|note| note.kind == Kind::Progress);
     match () {
         () if !has_same_reach(older, newer) || are_progress && older.branch != newer.branch => None,
-        () if gist(&older.content) == gist(&newer.content) => Some(Relation::Same),
+        () if is_same(&older.content, &newer.content) => Some(Relation::Same),
         () if are_progress => is_same_work(older, newer).then_some(Relation::LaterProgress),
         () => pair.relation(cosine, adapter),
     }
@@ -76,19 +81,20 @@ pub struct Pair<'a> {
     /// The older, then the newer.
     texts: [&'a str; 2],
     claims: [Claim; 2],
+    clash_chance: f32,
 }
 
 impl<'a> Pair<'a> {
     pub fn new(older: &'a str, newer: &'a str) -> Self {
         let texts = [older, newer].map(|text| start_within(text, MAX_WIDTH));
-        Self { texts, claims: texts.map(Claim::of) }
+        Self { texts, claims: texts.map(Claim::of), clash_chance: CLASH_CHANCE }
     }
 
     pub fn relation(&self, cosine: Option<f32>, adapter: Adapter) -> Option<Relation> {
         let ([older, newer], [older_text, newer_text]) = (&self.claims, self.texts);
         if reversal::reverses(older_text, newer_text) || reversal::set_two_values(older_text, newer_text) {
             return Some(Relation::Reversal);
-        } else if self.turns_a_comparison() {
+        } else if self.turns_a_comparison() || reversal::takes_up_again(older_text, newer_text) {
             return Some(Relation::Clash);
         } else if self.differ_only_in_small_words() {
             return Some(Relation::Alike);
@@ -96,6 +102,7 @@ impl<'a> Pair<'a> {
             return None;
         }
         let is_far = cosine.is_some_and(|cosine| cosine < FAR_COSINE);
+        let needed = if cosine.is_some() { self.clash_chance } else { PROBABLE_CLASH_CHANCE };
         let [clash, same] = self.chances(adapter)[..] else { return None };
         match () {
             () if same >= ALIKE_CHANCE
@@ -109,21 +116,21 @@ impl<'a> Pair<'a> {
                 Some(Relation::Reversal)
             }
             () if self.seem_apart(cosine) && (clash < CLASH_CHANCE_APART || is_far) => None,
-            () => (clash >= CLASH_CHANCE && (same < MAX_ODDS_OF_SAME * clash || self.differ_in_a_name()))
+            () => (clash >= needed && (same < MAX_ODDS_OF_SAME * clash || self.differ_in_a_name()))
                 .then_some(Relation::Clash),
         }
     }
 
     pub fn may_say_the_same(&self, adapter: Adapter) -> bool {
         let [older, newer] = self.texts;
-        gist(older) == gist(newer)
+        is_same(older, newer)
             || !self.differ_in_a_name()
                 && !reversal::reverses(older, newer)
                 && self.chances(adapter)[1] >= PROBABLY_ALIKE_CHANCE
     }
 
-    pub fn may_clash(&self, adapter: Adapter) -> bool {
-        matches!(self.relation(None, adapter), Some(Relation::Clash | Relation::Reversal))
+    pub fn may_clash(&self, cosine: Option<f32>, adapter: Adapter) -> bool {
+        matches!(self.relation(cosine, adapter), Some(Relation::Clash | Relation::Reversal))
     }
 
     /// For each of the [`CLASSES`].
@@ -224,14 +231,9 @@ impl<'a> Pair<'a> {
     fn differ_only_in_small_words(&self) -> bool {
         let [older, newer] = self.texts.map(|text| {
             let words = text.split_whitespace().map(|word| word.trim_end_matches(['.', ',', '!']));
-            gist(
-                &words
-                    .filter(|word| !SMALL_WORDS.contains(&word.to_lowercase().as_str()))
-                    .collect::<Vec<_>>()
-                    .join(" "),
-            )
+            words.filter(|word| !SMALL_WORDS.contains(&word.to_lowercase().as_str())).collect::<Vec<_>>().join(" ")
         });
-        older == newer
+        is_same(&older, &newer)
     }
 
     /// A `<` that became a `>`, which no model sees.

@@ -26,7 +26,8 @@ const RIVALS: &str = "postgres postgresql mysql mariadb sqlite mongodb oracle|np
     react vue svelte angular|jest vitest mocha|pytest unittest|webpack vite rollup esbuild|maven gradle|gcc clang|\
     django flask fastapi|kafka rabbitmq nats|redis memcached|aws gcp azure|github gitlab|graphql grpc|tabs spaces|\
     json yaml toml xml|javascript typescript|rebase squash|nginx caddy apache|pytorch tensorflow jax|eslint biome|\
-    cypress playwright selenium|redux zustand mobx|moment dayjs luxon|axios fetch|black ruff|docker podman";
+    cypress playwright selenium|redux zustand mobx|moment dayjs luxon|axios fetch|black ruff|docker podman|\
+    snake camel kebab pascal";
 const VALUE_LEADS: &str = " with | be | is | are | as |prefix |suffix |为|是|以|为 |是 |以 ";
 const AROUND_A_VALUE: &str = "make sure ensure prefix suffix please must";
 /// They look like a "not", and are none.
@@ -52,7 +53,8 @@ impl Stance {
         let text = ["no,", "No,", "nope,", "不对，", "不，", "不是，"]
             .iter()
             .fold(text, |text, no| text.trim_start_matches(no));
-        let text = &REMINDERS.iter().fold(text.to_owned(), |text, reminder| text.replace(reminder, ""));
+        let text = REMINDERS.iter().fold(text.to_owned(), |text, reminder| text.replace(reminder, ""));
+        let text = &["_case", "-case", "Case"].iter().fold(text, |text, ending| text.replace(ending, " case"));
         let (lower, mut given_up) = (plain(text), Words::new());
         for (at, cue) in GIVING_UP.split('|').flat_map(|cue| lower.match_indices(cue)) {
             let rest =
@@ -104,6 +106,14 @@ pub fn reverses(older: &str, newer: &str) -> bool {
 pub fn differ_in_one_word(older: &str, newer: &str) -> bool {
     let [older, newer] = [older, newer].map(|text| Stance::of(text).kept);
     size(older.intersection(&newer)) >= 2 && size(older.difference(&newer)) == 1 && size(newer.difference(&older)) == 1
+}
+
+/// Whether the newer takes up a tool that the older gave up. It may do so for one job only, so that is no reversal.
+pub fn takes_up_again(older: &str, newer: &str) -> bool {
+    let (older, newer) = (Stance::of(older), Stance::of(newer));
+    newer.is_in_favour()
+        && older.given_up.intersection(&newer.kept).any(|name| group_of(name).is_some())
+        && older.subject().is_subset(&newer.subject())
 }
 
 /// Whether they give the same thing two values, as "End function names with '_a'" and "… with '_x'" do. "Import 'gzip'"
@@ -176,6 +186,7 @@ mod tests {
             ("no, we use pnpm here", "Use bun, never npm or pnpm."),
             ("Use pnpm, not npm.", "use npm not pnpm"),
             ("We use npm", "We use yarn now"),
+            ("API fields must use snake_case.", "From now on API fields must use camelCase."),
             ("Use Sentry for error reports.", "we're switching to Bugsnag instead of Sentry"),
             ("Never use mocks in tests.", "From now on, use mocks in tests."),
             ("Always add docstrings.", "don't add docstrings anymore"),

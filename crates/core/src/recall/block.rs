@@ -42,6 +42,7 @@ const TEAM_DOCUMENT: Phrase = Phrase("(team document, imported by {}) ", "（团
 const OUTDATED: Phrase = Phrase("(may be outdated)", "（此条可能过时，请确认）");
 const TOOLS: Phrase =
     Phrase("(The claude-mem tools search and get find more.)", "（claude-mem 的 search、get 工具可查到更多。）");
+const REMARK_WIDTH: usize = 600;
 /// In a smaller brief, the longer line would take the place of rules.
 const MIN_BUDGET_FOR_REMEMBER: usize = 300;
 const TOOLS_AND_REMEMBER: Phrase = Phrase(
@@ -239,6 +240,11 @@ impl Draft {
 pub fn ids_in(text: &str) -> Vec<String> {
     let inside = text.split("<claude-mem>").skip(1).filter_map(|rest| Some(rest.split_once("</claude-mem>")?.0));
     inside.flat_map(str::lines).filter_map(id_on).map(str::to_owned).collect()
+}
+
+/// A line of a [`notice`] that quotes a note. Like any entry, it can be struck by its id.
+pub fn remark(lead: &str, note: &Memory) -> String {
+    format!("- {lead}: {} ({})", inert(&clip(&note.content, REMARK_WIDTH)), note.id)
 }
 
 fn id_on(line: &str) -> Option<&str> {

@@ -89,8 +89,10 @@ pub fn compose<E>(
         let staleness = staleness(note)?;
         draft.add_all(entries(staleness.newer.iter().map(|newer| &newer.memory).chain([*note]).collect())?, 0);
     }
-    if let Some(last) = sources.last_exchange {
-        let staleness = staleness(last)?;
+    if let Some(last) = sources.last_exchange
+        && let staleness = staleness(last)?
+        && let Some(last) = &staleness.tellable(last)
+    {
         let mut together = entries(staleness.newer.iter().map(|newer| &newer.memory).collect())?;
         together.push(Entry {
             section: Section::LastConversation,

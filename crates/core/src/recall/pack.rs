@@ -25,6 +25,8 @@ pub enum Verdict {
     Duplicate(String),
     TooMany,
     OverBudget,
+    /// All that it says was taken back.
+    Retracted,
 }
 
 pub struct Packer<'a, E> {
@@ -82,6 +84,9 @@ impl<E> Packer<'_, E> {
             return Ok(Verdict::TooMany);
         }
         let staleness = (self.staleness)(memory)?;
+        let Some(memory) = staleness.tellable(memory) else { return Ok(Verdict::Retracted) };
+        let candidate = &Candidate { memory, ..candidate.clone() };
+        let memory = &candidate.memory;
         // The older never comes alone.
         if !self.add_newer(&staleness, draft)? {
             return Ok(if is_full(draft) { Verdict::TooMany } else { Verdict::OverBudget });

@@ -1,5 +1,7 @@
 //! What a sentence asserts. Vectors barely see a changed number, a changed name or a "not".
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::cues::plain;
 use super::measure::is_cjk;
 use super::words::{single_terms, wording};
@@ -8,7 +10,13 @@ const NEGATIONS: &[&str] = &["not", "no", "never", "cannot", "without", "avoid",
 const CHINESE_NEGATIONS: [char; 5] = ['不', '别', '没', '禁', '勿'];
 
 /// Ways to put one thing, each with what stands for them. The longer of two that start alike comes first.
-const MANNERS: [(&str, &str); 6] = [
+const MANNERS: [(&str, &str); 9] = [
+    (
+        " do not need to | don't need to | do not have to | don't have to | does not need to | doesn't need to | does not have to | doesn't have to | need not ",
+        " needn't ",
+    ),
+    (" not always | don't always | doesn't always   ", " notalways "),
+    ("不一定要|不一定|不是必须|不必须|不必|不需要|无需|不都", "毋须"),
     (" may not | can not | cannot | can't | mustn't | shouldn't | don't | doesn't | never ", " not "),
     (" has to | have to | need to | needs to | must | should | always | please | do | does | ever ", " "),
     (" a | an | the | we | our | you ", " "),
@@ -18,12 +26,38 @@ const MANNERS: [(&str, &str); 6] = [
 ];
 
 /// The [`wording`] of a text without its manner, so that "Never do it" is "You must not do it".
-pub fn gist(text: &str) -> String {
+fn gist(text: &str) -> String {
     let mut text = format!(" {} ", plain(text).replace([',', ';'], " , ").trim_end_matches(['.', '!']));
     for (manners, plainly) in MANNERS {
         text = manners.split('|').fold(text, |text, manner| text.replace(manner, plainly));
     }
     wording(&text)
+}
+
+/// Whether the two say the same for certain. In code, case and every sign count.
+pub fn is_same(one: &str, other: &str) -> bool {
+    let code = |text: &str| -> Vec<String> {
+        let text: String = text.nfkc().collect();
+        let words = text.split(|letter: char| letter.is_whitespace() || is_cjk(letter) || "`\"“”。、".contains(letter));
+        let words = words.map(|word| word.trim_end_matches(['.', ',', ';', ':']));
+        words
+            .map(|word| word.trim_end_matches(|mark| mark == '!' && word.len() > 1))
+            .filter(|word| is_code(word))
+            .map(str::to_owned)
+            .collect()
+    };
+    let quoted = |text: &str| text.split('`').skip(1).step_by(2).map(str::to_owned).collect::<Vec<_>>();
+    let is_quoted_alike =
+        quoted(one).iter().all(|code| other.contains(code)) && quoted(other).iter().all(|code| one.contains(code));
+    gist(one) == gist(other) && code(one) == code(other) && is_quoted_alike
+}
+
+/// A flag, an operator, a path or a name, as against a word that is only capitalised or has a hyphen.
+fn is_code(word: &str) -> bool {
+    let has_inner_capital = word.chars().skip(1).any(char::is_uppercase) && word.chars().any(char::is_lowercase);
+    word.starts_with('-') && word.len() > 1
+        || has_inner_capital
+        || word.contains(|letter: char| letter.is_ascii_punctuation() && !"-',()".contains(letter))
 }
 
 pub struct Claim {
@@ -101,6 +135,24 @@ mod tests {
             [("Use mocks", "Do not use mocks"), ("Tests may use it", "Tests must use it"), ("Use plan A", "Use plan B")]
         {
             assert_ne!(gist(one), gist(other));
+        }
+    }
+
+    #[test]
+    fn only_manner_may_differ_in_what_is_the_same() {
+        for (one, other) in [("Never force-push.", "do not force push!"), ("禁止用 `any`。", "不要用 any")] {
+            assert!(is_same(one, other), "{one}");
+        }
+        for (one, other) in [
+            ("You don't need to rebase before merging", "Never rebase before merging"),
+            ("Don't always squash", "Don't squash"),
+            ("Filter on state != done", "Filter on state = done"),
+            ("Delete with git branch -D", "Delete with git branch -d"),
+            ("Read `HOME`", "Read `home`"),
+            ("Call it userId", "Call it userID"),
+            ("禁止写注释", "不一定要写注释"),
+        ] {
+            assert!(!is_same(one, other), "{one}");
         }
     }
 }

@@ -22,6 +22,14 @@ pub fn difference(older: &str, newer: &str) -> Vec<f32> {
     spread(older.symmetric_difference(&newer).copied().chain(added).collect())
 }
 
+/// The word `at` with those around it, each by its place.
+pub fn in_context(words: &[String], at: usize) -> Vec<f32> {
+    let word = |offset: isize| at.checked_add_signed(offset).and_then(|at| words.get(at)).map_or("$", String::as_str);
+    let singles = (-3..=3).map(|offset| hash(&[&offset.to_string(), word(offset)]));
+    let pairs = (-2..2).map(|offset| hash(&[&offset.to_string(), word(offset), word(offset + 1)]));
+    spread(singles.chain(pairs).collect())
+}
+
 fn features(text: &str) -> BTreeSet<u32> {
     let text = plain(&text.nfkc().collect::<String>());
     let words: Vec<&str> = ["^"].into_iter().chain(words(&text)).chain(["$"]).collect();

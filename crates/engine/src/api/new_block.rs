@@ -44,6 +44,8 @@ pub(super) struct Choice {
     pub shown: Block,
     /// The message asks to forget these.
     pub withheld: Vec<String>,
+    /// The ids of the notes whose change the block tells of.
+    pub corrected: Vec<String>,
 }
 
 impl Api<'_> {
@@ -79,7 +81,7 @@ impl Api<'_> {
             struck: Vec::new(),
             block: String::new(),
         };
-        Ok(Choice { service, turn, shown: Block::default(), withheld: Vec::new() })
+        Ok(Choice { service, turn, shown: Block::default(), withheld: Vec::new(), corrected: Vec::new() })
     }
 
     pub(super) fn choose(
@@ -105,9 +107,12 @@ impl Api<'_> {
             }
             None => {
                 let is_searched = choice.service == Service::Full && !matches!(asked, Some(Command::Forget(_)));
+                let corrections = self.recall.corrections(scope, &choice.turn.conversation)?;
+                (choice.corrected, choice.turn.given) = (corrections.notes, corrections.given);
                 let blocks =
                     self.blocks(sent, caller, question_behind(sent.turns).filter(|_| is_searched), &mut choice)?;
-                let texts = blocks.iter().map(|block| block.text.clone()).chain(told).filter(|text| !text.is_empty());
+                let texts = blocks.iter().map(|block| block.text.clone());
+                let texts = [corrections.text].into_iter().chain(texts).chain(told).filter(|text| !text.is_empty());
                 choice.turn.block = texts.collect::<Vec<_>>().join("\n");
                 choice.turn.shown = ids_in(&choice.turn.block);
                 choice.shown.memories = blocks.into_iter().flat_map(|block| block.memories).collect();
@@ -127,7 +132,7 @@ impl Api<'_> {
     ) -> store::Result<Vec<Block>> {
         query.inspect(|query| self.embedder.expect(query));
         let (mut context, mut blocks) = (self.context_of(sent, scope, &turn.conversation)?, Vec::new());
-        context.extend(self.lookup.keys_of(withheld)?);
+        context.extend(self.lookup.keys_of(&[&withheld[..], &turn.given].concat())?);
         if !sent.stored.iter().flatten().any(|earlier| earlier.has_brief) {
             let brief = self.recall.brief_for(
                 scope,
@@ -136,7 +141,8 @@ impl Api<'_> {
                 &Known { seen: context.clone(), ..Known::default() },
             )?;
             context.extend(self.lookup.keys_of(&brief.whole)?);
-            (turn.has_brief, turn.given) = (true, brief.whole);
+            turn.has_brief = true;
+            turn.given.extend(brief.whole);
             blocks.push(brief.block);
         }
         if let Some(query) = query {

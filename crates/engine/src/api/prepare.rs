@@ -68,7 +68,10 @@ impl Api<'_> {
             if !caller.is_dry_run {
                 choice.turn.struck = replay(request, &turns, &stored, &withheld).struck;
                 // A block that could not be put back next time must not go at all.
-                let added = self.store.write(|| self.store.api_turns().add(&scope.project, &mut choice.turn));
+                let added = self.store.write(|| {
+                    self.store.corrections().remove(&choice.turn.conversation, &choice.corrected)?;
+                    self.store.api_turns().add(&scope.project, &mut choice.turn)
+                });
                 choice = or_blank(added.map(|()| choice));
             }
             prompt = Some((last.words.clone(), choice.shown));

@@ -23,6 +23,8 @@ use crate::sessions::Session;
 const MAX_TURNS: usize = 5;
 const MAX_STATEMENTS: usize = 6;
 const MAX_CLAUSES_COMPARED: u32 = 3000;
+/// An earlier wording that is much less like a rule does not stand in for a new one.
+const MAX_CHANCE_LOST: f32 = 0.2;
 const QUESTIONS_COMPARED: usize = 8;
 const SAME_QUESTION_COSINE: f32 = 0.65;
 
@@ -123,8 +125,9 @@ impl Capture<'_> {
         let notes = if repeats.is_empty() { Vec::new() } else { self.store.notes().list(&visible, &[])? };
         // What the user stated plainly keeps its own words, unless they add nothing.
         let is_stand_in = |noted: &&&SaidClause| {
-            source != Provenance::STATED
-                || Pair::new(&noted.text, &clause.text).may_say_the_same(&self.embedder.pair_adapter())
+            noted.chance >= chance - MAX_CHANCE_LOST
+                && (source != Provenance::STATED
+                    || Pair::new(&noted.text, &clause.text).may_say_the_same(&self.embedder.pair_adapter()))
         };
         let is_noted = |clause: &&&SaidClause| {
             notes.iter().any(|note| {

@@ -4,16 +4,21 @@ use claude_mem_core::capture::chunk::Chunk;
 use claude_mem_core::memory::{
     Confidence, Kind, Memory, Provenance, Status, kind_in_place_of, normalise_guards, normalise_tags, normalise_topic,
 };
+use claude_mem_core::notes::guard;
 use claude_mem_core::notes::standing::is_own_words;
 use claude_mem_core::team::notes::SharedNote;
+use claude_mem_store::Dismissal;
 use jiff::Timestamp;
 use strum::IntoStaticStr;
+
+use super::state::State;
 
 /// What a restatement adds to a note's importance.
 const REINFORCEMENT: f64 = 0.05;
 
 /// Who makes a change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub(crate) enum Actor {
     User,
     /// A language model, through the MCP tools or a summary.
@@ -52,8 +57,9 @@ pub struct Edit {
     pub guard_commands: Option<Vec<String>>,
 }
 
-/// Why a memory changes, with what that needs.
+/// Why a memory changes, with what that needs. The history stores these names.
 #[derive(IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub(crate) enum Change<'a> {
     Edit(Edit),
     /// A proposal is accepted, or a note is said to still hold.
@@ -98,6 +104,11 @@ pub(crate) enum Change<'a> {
     },
     /// A team server refused the user's edit, which goes on as a note of their own.
     KeepRefusedEdit,
+    /// The user waves a finding about it away.
+    Dismiss(Dismissal<'a>),
+    /// It loses the sentences that echo something which is erased. This is the rest.
+    Shorten(String),
+    Undo(Box<State>),
 }
 
 impl Change<'_> {
@@ -118,7 +129,9 @@ impl Change<'_> {
             Self::Confirm => {
                 (memory.status, memory.confidence, memory.replaces) = (Status::Active, Confidence::High, None)
             }
-            Self::MarkOutdated(_) => {}
+            Self::MarkOutdated(_) | Self::Dismiss(_) => {}
+            Self::Shorten(rest) => memory.content = rest,
+            Self::Undo(state) => state.apply_to(memory),
             Self::Restate { again, kind } if refreshes => reinforce(memory, again, kind),
             // A model may point a proposal at the note that it should replace.
             Self::Restate { again, .. } if memory.status != Status::Active && again.replaces.is_some() => {
@@ -166,6 +179,9 @@ impl Edit {
     fn apply_to(self, memory: &mut Memory) {
         // People edit to take something out, so the old words go too.
         memory.quote.take_if(|_| self.content.as_ref().is_some_and(|content| *content != memory.content));
+        if let Some(content) = &self.content {
+            memory.guard_paths = guard::following(&memory.guard_paths, &memory.content, content);
+        }
         memory.content = self.content.unwrap_or_else(|| memory.content.clone());
         memory.kind = self.kind.unwrap_or(memory.kind);
         memory.tags = self.tags.map_or_else(|| memory.tags.clone(), normalise_tags);

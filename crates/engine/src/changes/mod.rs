@@ -2,19 +2,33 @@
 //! `disallowed-methods` keeps other code from going around it. Each call must be inside a write of the store.
 
 mod change;
+mod state;
 
 use claude_mem_core::capture::redact::{Redacted, Redactor};
+use claude_mem_core::id;
+use claude_mem_core::memory::Kind;
 use claude_mem_core::memory::{Key, Memory, Status, StoredMemory};
+use claude_mem_core::notes::echo::Echoes;
 use claude_mem_core::notes::standing::is_own_words;
+use claude_mem_store::HistoryEntry;
 use claude_mem_store::{self as store, Dismissal, Result, ScopeFilter, SoftDelete, Store};
+use serde_json::{Map, Value};
 
 use crate::clock::Clock;
 use crate::lookup::Lookup;
 pub use change::Edit;
 pub(crate) use change::{Actor, Change};
+use state::State;
 
 /// Of one new note, and against one old note.
 const MAX_CLASHES: usize = 3;
+/// The history's name for the making of a note.
+pub(crate) const ADDED: &str = "add";
+
+/// The id of what stays of an exchange while it is soft-deleted.
+pub(crate) fn id_of_rest(exchange: &Memory) -> String {
+    id::derive(&[&exchange.id, "rest"])
+}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Changes<'a> {
@@ -31,11 +45,28 @@ impl Changes<'_> {
         self.store.memories().insert(memory, self.clock.now()).inspect(|key| tracing::debug!(key, "a memory is added"))
     }
 
+    /// As [`Changes::add`], for a single note, whose making can be undone.
+    pub fn add_note(&self, note: &Redacted<Memory>) -> Result<()> {
+        let key = self.add(note)?.ok_or(store::Error::Busy)?;
+        let is_in_force = note.status == Status::Active || is_own_words(note);
+        self.record(key, Actor::of(note), ADDED, Some(Map::new()), is_in_force)
+    }
+
+    /// Gives the fields of `before` their earlier values.
+    pub fn revert(&self, visible: &ScopeFilter, key: Key, before: &Map<String, Value>) -> Result<Memory> {
+        let now = self.store.memories().get(visible, key)?.ok_or(store::Error::Busy)?;
+        let state = State::read(self.store, key, &now.memory)?.with(before);
+        self.apply(visible, key, Actor::User, Change::Undo(Box::new(state)))
+    }
+
     /// Changes the memory, and all else that must follow from that. Returns it as it now is.
     pub fn apply(&self, visible: &ScopeFilter, key: Key, actor: Actor, change: Change) -> Result<Memory> {
         tracing::debug!(key, actor = <&str>::from(actor), change = <&str>::from(&change), "a memory changes");
         let before = self.store.memories().get(visible, key)?.ok_or(store::Error::Busy)?;
-        let mut memory = before.memory.clone();
+        let (mut memory, name) = (before.memory.clone(), <&str>::from(&change));
+        let is_recorded = !matches!(change, Change::Extend { .. });
+        let state = is_recorded.then(|| State::read(self.store, key, &memory)).transpose()?;
+        let was_marked = self.store.notes().is_dismissed(key, Dismissal::StillHolds)?;
         if change.refreshes(actor) {
             memory.updated_at = self.clock.now();
             self.store.notes().undismiss(key, Dismissal::StillHolds)?;
@@ -56,29 +87,78 @@ impl Changes<'_> {
                 self.store.notes().set_status_before_replacement(key, memory.status)?
             }
             Change::Restore(_) | Change::Undelete(_) => self.store.soft_deletes().remove(key)?,
+            Change::Dismiss(finding) => self.store.notes().dismiss(key, finding)?,
+            Change::Undo(ref state) => state.write_marks(self.store, key)?,
+            Change::Shorten(_) => self.store.turns().close_those_of(key)?,
             _ => {}
         }
-        let replaces_text = matches!(change, Change::Edit(_) | Change::Receive { .. });
+        let replaces_text = matches!(change, Change::Edit(_) | Change::Receive { .. } | Change::Shorten(_));
+        let is_soft_delete = matches!(change, Change::SoftDelete { .. });
         let ends_disputes = matches!(change, Change::Archive { .. });
+        // What a background job, an import or a teammate does is not the user's to take back, nor a mere repeat.
+        let is_undoable = actor == Actor::User
+            || matches!(actor, Actor::Model | Actor::Capture)
+                && matches!(change, Change::Archive { .. } | Change::SoftDelete { .. });
 
         change.apply_to(&mut memory, actor);
-        if memory == before.memory {
-            return Ok(memory);
+        if memory != before.memory {
+            let redacted = self.redactor.stored_memory(memory);
+            self.store.memories().update(&before, &redacted)?;
+            memory = redacted.into_inner();
         }
-        let memory = self.redactor.stored_memory(memory);
-        self.store.memories().update(&before, &memory)?;
-        if replaces_text && memory.content != before.memory.content {
+        let Some(state) = state else { return Ok(memory) };
+        let has_lost_text = replaces_text && memory.content != before.memory.content;
+        let [was_archived, is_archived] = [&before.memory, &memory].map(|memory| memory.status == Status::Archived);
+        let is_marked = self.store.notes().is_dismissed(key, Dismissal::StillHolds)?;
+        if memory.kind.is_note() && (has_lost_text || was_archived != is_archived || was_marked != is_marked) {
+            self.correct(&before, is_soft_delete)?;
+        }
+        let changed = state.changed_in(&State::read(self.store, key, &memory)?);
+        if has_lost_text {
             self.store.api_turns().strike_memory(key, &memory.id)?;
+            self.store.history().seal(key)?;
+            self.store.leave_no_trace();
+            self.record(key, actor, name, None, false)?;
+        } else if !changed.is_empty() {
+            self.record(key, actor, name, Some(changed), is_undoable)?;
+        }
+        if was_archived && !is_archived && memory.kind == Kind::Exchange {
+            self.store.memories().find(visible, &id_of_rest(&memory))?.iter().try_for_each(|rest| self.delete(rest))?;
         }
         if ends_disputes {
             self.end_disputes(visible, actor, |id| *id == memory.id)?;
         }
-        Ok(memory.into_inner())
+        Ok(memory)
+    }
+
+    fn record(
+        &self,
+        memory: Key,
+        actor: Actor,
+        change: &str,
+        before: Option<Map<String, Value>>,
+        is_undoable: bool,
+    ) -> Result<()> {
+        let (actor, change) = (<&str>::from(actor).to_owned(), change.to_owned());
+        self.store.history().add(&HistoryEntry { memory, at: self.clock.now(), actor, change, before }, is_undoable)
+    }
+
+    /// Has the conversations that hold the note or an echo of it told of the change. The proxy's earlier blocks stay as they
+    /// are, for the sake of the prompt cache, unless it `is_forgotten`.
+    fn correct(&self, note: &StoredMemory, is_forgotten: bool) -> Result<()> {
+        let echoes = self.lookup.echoes(note, &Echoes::of(&note.memory), std::iter::empty())?;
+        let keys: Vec<Key> = echoes.iter().map(|(echo, _)| echo.key).chain([note.key]).collect();
+        self.store.corrections().add(&note.memory.id, &keys, self.clock.now())?;
+        let mut struck = echoes.iter().filter(|_| is_forgotten);
+        struck.try_for_each(|(stored, _)| self.store.api_turns().strike_memory(stored.key, &stored.memory.id))
     }
 
     /// Only the row and its indexes go. To erase a memory from every byte, use the `forget` feature.
     pub fn delete(&self, stored: &StoredMemory) -> Result<()> {
         tracing::debug!(key = stored.key, "a memory is deleted");
+        if stored.memory.kind.is_note() && stored.memory.status != Status::Archived {
+            self.store.corrections().add(&stored.memory.id, &[stored.key], self.clock.now())?;
+        }
         self.store.memories().delete(stored)
     }
 
@@ -118,7 +198,6 @@ impl Changes<'_> {
 
 #[cfg(test)]
 mod tests {
-    use claude_mem_core::memory::Kind;
 
     use super::*;
     use crate::testing::TestEngine;

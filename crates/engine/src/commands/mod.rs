@@ -14,7 +14,7 @@ use claude_mem_core::recall::block::Block;
 use claude_mem_store::{LoggedEvent, Store};
 
 use crate::capture::Capture;
-use crate::changes::Actor;
+
 use crate::error::LogFailure;
 use crate::forget::Forget;
 use crate::lookup::Lookup;
@@ -53,6 +53,8 @@ pub struct Forgotten {
     pub awaiting_confirmation: usize,
     /// They were left as they are.
     pub similar: Vec<Memory>,
+    /// What came of a request to remember in the same prompt.
+    pub remembered: Option<Result<Vec<Remembered>>>,
 }
 
 #[derive(Clone, Copy)]
@@ -70,13 +72,19 @@ pub(crate) struct Commands<'a> {
 impl Commands<'_> {
     /// `None` if the prompt asks for none of them.
     pub fn run(&self, session: &Session, prompt: &str) -> Option<CommandResult> {
-        if let Some(("review", answers)) = command::slash_command(prompt) {
-            return Some(CommandResult::Reviewed(self.review(session, answers)));
-        }
-        Some(match command::in_prompt(prompt, markup())? {
-            Command::Remember(_) => CommandResult::Remembered(self.remember_in_chat(session, prompt)),
-            Command::Forget(subject) => CommandResult::Forgot(self.forget_in_chat(session, &subject)),
-        })
+        let began = self.sessions.clock.now();
+        let result = match command::slash_command(prompt) {
+            Some(("review", answers)) => CommandResult::Reviewed(self.review(session, answers)),
+            _ => match command::in_prompt(prompt, markup())? {
+                Command::Remember(_) => CommandResult::Remembered(self.remember_in_chat(session, prompt)),
+                Command::Forget(subject) => CommandResult::Forgot(self.forget_in_chat(session, &subject, prompt)),
+            },
+        };
+        // This conversation hears the outcome anyway.
+        self.store
+            .write(|| self.store.corrections().remove_since(&session.id, began))
+            .or_log("mark corrections as told");
+        Some(result)
     }
 
     /// An error says why they cannot be stored.
@@ -86,10 +94,10 @@ impl Commands<'_> {
         }
         // A secret can span sentences, so the prompt is redacted whole and read again.
         let prompt = self.redactor.message(prompt).ok_or(notes::Error::HoldsSecret)?;
-        match command::in_prompt(&prompt, markup()) {
-            Some(Command::Remember(texts)) if texts.len() <= MAX_NOTES => Ok(texts),
-            Some(_) => Err(Error::TooManyNotes(MAX_NOTES)),
-            None => Err(Error::Private),
+        match command::notes_in(&prompt, markup()) {
+            texts if texts.is_empty() => Err(Error::Private),
+            texts if texts.len() > MAX_NOTES => Err(Error::TooManyNotes(MAX_NOTES)),
+            texts => Ok(texts),
         }
     }
 
@@ -97,10 +105,11 @@ impl Commands<'_> {
         let texts = self.texts_to_remember(&session.scope, prompt)?;
         let (branch, conversation) = (&session.branch, Some(session.id.clone()));
         let note = |text| Note { text, branch: branch.clone(), conversation: conversation.clone(), ..Note::default() };
-        let notes: Vec<Remembered> = texts
-            .into_iter()
-            .map(|text| self.notes.remember(&session.scope, note(text)))
-            .collect::<notes::Result<_>>()?;
+        let (is_single, texts) = (texts.len() == 1, texts.into_iter());
+        let remember =
+            || texts.map(|text| self.notes.remember(&session.scope, note(text))).collect::<notes::Result<_>>();
+        // One note is whole by itself, and need not hold the lock while it is compared.
+        let notes: Vec<Remembered> = if is_single { remember() } else { self.store.write(remember) }?;
         let ids: Vec<String> = notes.iter().map(|note| note.memory.id.clone()).collect();
 
         self.store
@@ -111,11 +120,10 @@ impl Commands<'_> {
         Ok(notes)
     }
 
-    fn forget_in_chat(&self, session: &Session, subject: &str) -> Result<Forgotten> {
+    fn forget_in_chat(&self, session: &Session, subject: &str, prompt: &str) -> Result<Forgotten> {
         // No hook has recorded a turn that the user interrupted, and that may be the very one to forget.
         self.capture.read_transcript(session, None)?;
-        let (memories, awaiting_confirmation) =
-            self.forget.soft_delete(&session.scope, Actor::User, |visible| self.forget.holding(visible, subject))?;
+        let (memories, awaiting_confirmation) = self.forget.soft_delete_about(&session.scope, subject)?;
         let mut similar = self
             .recall
             .trace_in_context(&session.scope, subject, None, &HashSet::new(), false, |trace| trace.block.memories)
@@ -125,6 +133,8 @@ impl Commands<'_> {
         self.store
             .write(|| self.sessions.record_injection(session, LoggedEvent::Prompt, None, &Block::default()))
             .or_log("log a prompt");
-        Ok(Forgotten { subject: subject.to_owned(), memories, awaiting_confirmation, similar })
+        let has_notes = !command::notes_in(prompt, markup()).is_empty();
+        let remembered = has_notes.then(|| self.remember_in_chat(session, prompt));
+        Ok(Forgotten { subject: subject.to_owned(), memories, awaiting_confirmation, similar, remembered })
     }
 }

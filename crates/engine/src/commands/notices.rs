@@ -27,16 +27,25 @@ impl CommandResult {
     pub fn notices(&self, prompt: &str) -> Vec<String> {
         let chinese = is_chinese(&essence(prompt, markup()));
         match self {
-            Self::Remembered(Ok(notes)) => notes.iter().map(|note| remembered(note, chinese)).collect(),
-            Self::Remembered(Err(error)) => vec![say!(chinese, "Not remembered: {error}.", "没有记住：{error}。")],
+            Self::Remembered(notes) => all_remembered(notes, chinese),
             Self::Reviewed(Ok(Reviewed::Listed(waiting, more))) => vec![listed(waiting, *more)],
             Self::Reviewed(Ok(Reviewed::Settled(answers))) => answers.iter().map(settled).collect(),
             Self::Reviewed(Err(error)) => vec![say!(chinese, "Nothing was settled: {error}.", "没有改动：{error}。")],
-            Self::Forgot(Ok(forgotten)) => vec![forgot(forgotten, chinese)],
+            Self::Forgot(Ok(forgotten)) => {
+                let beside = forgotten.remembered.iter().flat_map(|notes| all_remembered(notes, chinese));
+                [forgot(forgotten, chinese)].into_iter().chain(beside).collect()
+            }
             Self::Forgot(Err(error)) => {
                 vec![say!(chinese, "Nothing was forgotten: {error}.", "没有忘掉任何内容：{error}。")]
             }
         }
+    }
+}
+
+fn all_remembered(notes: &super::Result<Vec<Remembered>>, chinese: bool) -> Vec<String> {
+    match notes {
+        Ok(notes) => notes.iter().map(|note| remembered(note, chinese)).collect(),
+        Err(error) => vec![say!(chinese, "Not remembered: {error}.", "没有记住：{error}。")],
     }
 }
 
@@ -123,7 +132,7 @@ fn words_of(note: &Memory) -> String {
     format!("“{}”", inert(&clip(&note.content, QUOTE_WIDTH)))
 }
 
-fn forgot(Forgotten { subject, memories, awaiting_confirmation, similar }: &Forgotten, chinese: bool) -> String {
+fn forgot(Forgotten { subject, memories, awaiting_confirmation, similar, .. }: &Forgotten, chinese: bool) -> String {
     let list = |memories: &[Memory]| -> String {
         let more = (memories.len() > MAX_LISTED).then(|| "\n  …".to_owned());
         memories

@@ -60,7 +60,9 @@ impl Commands<'_> {
             }
             Ok(Settled::Accepted(self.notes.accept(scope, &note.id)?))
         };
-        Ok(Reviewed::Settled(chosen.into_iter().map(settle).collect::<Result<_>>()?))
+        // Of two on one topic, the newer wins.
+        chosen.sort_by_key(|(_, note)| note.created_at);
+        Ok(Reviewed::Settled(self.store.write(|| chosen.into_iter().map(settle).collect::<Result<_>>())?))
     }
 
     /// Erasing and guards are left to the terminal. What Claude is already told comes first.

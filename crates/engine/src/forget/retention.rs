@@ -7,7 +7,7 @@ use claude_mem_core::memory::{Memory, Scope, StoredMemory};
 use claude_mem_store::{self as store, ScopeFilter};
 use jiff::SignedDuration;
 
-use super::Forget;
+use super::{Forget, Plan};
 use crate::changes::Actor;
 
 const JOB: &str = "tidy";
@@ -19,13 +19,13 @@ impl Forget<'_> {
     pub fn tidy(&self, scope: &Scope, everything: bool, is_dry_run: bool) -> store::Result<Vec<Memory>> {
         let plan = || -> store::Result<_> {
             let visible = self.lookup.scope_filter(scope, everything)?;
-            Ok([self.expired(&visible)?, self.unused(&visible)?].concat())
+            self.with_echoes([self.expired(&visible)?, self.unused(&visible)?].concat())
         };
-        if is_dry_run {
-            Ok(plan()?.into_iter().map(|stored| stored.memory).collect())
-        } else {
-            self.erase(Actor::Job, plan)
-        }
+        let settled = |mut plan: Plan| {
+            plan.settle();
+            plan.erasure()
+        };
+        Ok(if is_dry_run { settled(plan()?) } else { self.erase(Actor::Job, plan)? }.erased)
     }
 
     pub(crate) fn is_tidying_due(&self) -> store::Result<bool> {
@@ -44,7 +44,9 @@ impl Forget<'_> {
         // The search reads every exchange, so it first runs without the lock, and mostly finds nothing.
         let has_unused = is_daily_run && !self.unused(&visible)?.is_empty();
         self.erase(Actor::Job, || {
-            Ok([self.expired(&visible)?, if has_unused { self.unused(&visible)? } else { Vec::new() }].concat())
+            self.with_echoes(
+                [self.expired(&visible)?, if has_unused { self.unused(&visible)? } else { Vec::new() }].concat(),
+            )
         })
         .map(drop)
     }

@@ -3,12 +3,14 @@
 
 use std::collections::HashSet;
 
+use claude_mem_core::memory::Status;
 use claude_mem_core::memory::{Key, Kind, Memory, Scope, StoredMemory};
+use claude_mem_core::notes::echo;
 use claude_mem_store::{self as store, ScopeFilter, SoftDelete};
 use jiff::SignedDuration;
 
 use super::{Error, Forget, Result};
-use crate::changes::{Actor, Change};
+use crate::changes::{Actor, Change, id_of_rest};
 
 const UNDO_TIME: SignedDuration = SignedDuration::from_hours(24);
 /// More than this are erased only on the user's word.
@@ -22,6 +24,25 @@ impl Forget<'_> {
         let visible = self.store.scope_filter(scope)?;
         let matches = self.with_derived(&visible, self.holding(&visible, subject)?)?;
         check_count(&matches).map(|()| matches.into_iter().map(|stored| stored.memory.id).collect())
+    }
+
+    /// An exchange that would only lose some sentences is taken too, and a copy without them stands in for it.
+    pub(crate) fn soft_delete_about(&self, scope: &Scope, subject: &str) -> Result<(Vec<Memory>, usize)> {
+        self.soft_delete(scope, Actor::User, |visible| {
+            let (matches, plan) = (self.holding(visible, subject)?, self.about(visible, subject)?);
+            check_count(&matches)?;
+            for (StoredMemory { memory, .. }, ranges) in matches.iter().filter_map(|stored| plan.cuts.get(&stored.key))
+            {
+                if let Some(content) = echo::without(&memory.content, ranges)
+                    .filter(|_| memory.status == Status::Active && memory.kind == Kind::Exchange)
+                {
+                    let mut rest = memory.clone();
+                    (rest.id, rest.content, rest.reference) = (id_of_rest(memory), content, None);
+                    self.changes.add(&self.changes.redactor.stored_memory(rest))?;
+                }
+            }
+            Ok(matches)
+        })
     }
 
     /// Takes what `choose` returns, and what a model wrote from that. Returns them all, and how many wait for the user's word.
@@ -115,7 +136,6 @@ fn check_count(matches: &[StoredMemory]) -> Result<()> {
 
 #[cfg(test)]
 mod tests {
-    use claude_mem_core::memory::Status;
 
     use super::*;
     use crate::testing::TestEngine;

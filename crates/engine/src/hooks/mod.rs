@@ -12,7 +12,7 @@ use claude_mem_core::capture::own_words::sentences_and_arguments;
 use claude_mem_core::capture::small_talk::is_follow_up;
 use claude_mem_core::conversation::ToolCall;
 use claude_mem_core::memory::Scope;
-use claude_mem_core::notes::extract::is_worth_a_reminder;
+
 use claude_mem_core::recall::block::Block;
 use claude_mem_store::{self as store, LoggedEvent, Store};
 
@@ -23,7 +23,7 @@ use crate::error::{Cause, Failure, LogFailure};
 use crate::guards::Guards;
 use crate::jobs::Jobs;
 use crate::notes::Notes;
-use crate::recall::{Known, Recall};
+use crate::recall::{Corrections, Known, Recall};
 use crate::sessions::{Session, Sessions};
 pub use error::{Error, Result};
 
@@ -90,7 +90,11 @@ impl Hooks<'_> {
             Action::BeforeOwnTool { needs_approval } => {
                 // This tells the MCP server which conversation is calling.
                 self.store.relax_durability()?;
-                self.store.write(|| self.sessions.touch(&session)).or_log("mark a session as active");
+                self.store
+                    .write(|| {
+                        self.sessions.touch(&session).and_then(|()| self.store.sessions().mark_calling(&session.id))
+                    })
+                    .or_log("mark a session as active");
                 Ok(HookOutcome {
                     reply: Reply { is_approved: needs_approval, ..Reply::default() },
                     ..HookOutcome::default()
@@ -155,8 +159,10 @@ impl Hooks<'_> {
 
     fn prompt(&self, agent: &dyn Agent, session: &Session, prompt: &str) -> Result<HookOutcome> {
         let command = self.commands.run(session, prompt);
+        let corrections = self.tell_corrections(session)?;
         // The encoder is still busy with the prompt, so this takes no time of its own.
-        let may_hold_a_rule = command.is_none() && is_worth_a_reminder(&sentences_and_arguments(prompt, markup()));
+        let reminder =
+            command.is_none().then(|| notices::reminder(&sentences_and_arguments(prompt, markup()))).flatten();
         let is_searched = !matches!(command, Some(CommandResult::Forgot(_) | CommandResult::Reviewed(_)))
             && !markup().is_machine_made(prompt);
         let mut outcome = if is_searched { self.recall_for(session, prompt)? } else { HookOutcome::default() };
@@ -164,10 +170,27 @@ impl Hooks<'_> {
             let Reply { context, notices, .. } = notices::on_command(agent, command, prompt);
             outcome.reply.context = format!("{context}\n{}", outcome.reply.context).trim().to_owned();
             outcome.reply.notices = notices;
-        } else if may_hold_a_rule && !self.store.pauses().is_paused(&session.scope.project)? {
-            outcome.reply.context = format!("{}\n{}", outcome.reply.context, notices::reminder()).trim().to_owned();
+        } else if let Some(reminder) = reminder
+            && !self.store.pauses().is_paused(&session.scope.project)?
+        {
+            outcome.reply.context = format!("{}\n{reminder}", outcome.reply.context).trim().to_owned();
         }
+        outcome.reply.context = format!("{corrections}\n{}", outcome.reply.context).trim().to_owned();
         Ok(outcome)
+    }
+
+    /// If the store is locked, they are told once more.
+    fn tell_corrections(&self, session: &Session) -> Result<String> {
+        let Corrections { text, notes, given } = self.recall.corrections(&session.scope, &session.id)?;
+        if !notes.is_empty() {
+            let told = || {
+                self.sessions.touch(session)?;
+                self.sessions.mark_injected(session, &given, session.end())?;
+                self.store.corrections().remove(&session.id, &notes)
+            };
+            self.store.write(told).or_log("mark corrections as told");
+        }
+        Ok(text)
     }
 
     fn recall_for(&self, session: &Session, prompt: &str) -> Result<HookOutcome> {

@@ -2,7 +2,9 @@
 
 use claude_mem_agents::hook::Reply;
 use claude_mem_agents::{Agent, markup};
+use claude_mem_core::capture::command::forget_by_model;
 use claude_mem_core::memory::Memory;
+use claude_mem_core::notes::extract;
 use claude_mem_core::recall::block::notice;
 use claude_mem_core::recall::query::essence;
 use claude_mem_core::text::measure::{counted, is_chinese};
@@ -34,9 +36,15 @@ pub fn on_command(agent: &dyn Agent, command: &CommandResult, prompt: &str) -> R
         CommandResult::Forgot(Ok(_)) => ("forget", "is out of long-term memory"),
         CommandResult::Forgot(Err(_)) => ("forget", "could not be removed"),
     };
-    let context = notice(&format!("What the user asked to {verb} {outcome}, and the user has been told."));
+    let beside = match command {
+        CommandResult::Forgot(Ok(Forgotten { remembered: Some(Ok(_)), .. })) => {
+            " What they asked to remember is saved."
+        }
+        _ => "",
+    };
+    let context = notice(&format!("What the user asked to {verb} {outcome}, and the user has been told.{beside}"));
     let mut notices = command.notices(prompt);
-    if let (CommandResult::Forgot(Ok(Forgotten { memories, .. })), [told]) = (command, &mut notices[..])
+    if let (CommandResult::Forgot(Ok(Forgotten { memories, .. })), [told, ..]) = (command, &mut notices[..])
         && !memories.is_empty()
     {
         let agent = agent.title();
@@ -49,11 +57,20 @@ pub fn on_command(agent: &dyn Agent, command: &CommandResult, prompt: &str) -> R
     Reply { context, notices, ..Reply::default() }
 }
 
-/// For a prompt that may hold a rule. The model is the better judge, but does not think of it unprompted.
-pub fn reminder() -> String {
-    notice(
-        "If this prompt says how to work beyond the task at hand, or corrects a habit, the claude-mem tool remember keeps it; give the user's exact words as quote.",
-    )
+/// For a prompt that may hold a rule, or ask to forget. The model is the better judge, but does not think of it unprompted.
+pub fn reminder(sentences: &[String]) -> Option<String> {
+    if forget_by_model::is_worth_a_reminder(sentences) {
+        return Some(notice(
+            "If this prompt asks you to drop something from long-term memory, that has not happened yet: \
+             use the claude-mem tools search and forget.",
+        ));
+    }
+    extract::is_worth_a_reminder(sentences).then(|| {
+        notice(
+            "If this prompt holds a rule, preference or correction that the user would otherwise have to repeat in a \
+             later conversation, call the claude-mem tool remember now, with their exact words as quote.",
+        )
+    })
 }
 
 pub fn on_guards(rules: &[Memory]) -> Option<String> {

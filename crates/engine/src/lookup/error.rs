@@ -6,6 +6,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
+    #[error("{0} has changed since you saw it, so nothing was done; look at it again")]
+    Changed(String),
     #[error("no memory here has the id {0}; `claude-mem list` shows the ids")]
     NoSuchMemory(String),
     #[error("memory {id} belongs to the project {project}; add --project with that name")]
@@ -21,7 +23,7 @@ impl Failure for Error {
         match self {
             Self::Store(error) => error.root_cause(),
             Self::NoSuchMemory(_) | Self::OtherProject { .. } => Cause::NotFound,
-            Self::TeamDocument(_) => Cause::Invalid,
+            Self::TeamDocument(_) | Self::Changed(_) => Cause::Invalid,
         }
     }
 }

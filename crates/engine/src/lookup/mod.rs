@@ -1,5 +1,6 @@
 //! Reads memories by id or by kind, and follows the links between notes. It does no ranking.
 
+mod echoes;
 mod error;
 
 use claude_mem_core::memory::{Key, Memory, Scope, Status, StoredMemory};
@@ -16,6 +17,16 @@ pub struct Lookup<'a> {
 impl Lookup<'_> {
     pub fn get(&self, scope: &Scope, id: &str) -> Result<Memory> {
         Ok(self.find(scope, id)?.memory)
+    }
+
+    /// Refuses if one of the memories has none of the `versions` that the user saw. With none, it asks nothing.
+    pub fn check_versions(&self, scope: &Scope, ids: &[String], versions: &[String]) -> Result<()> {
+        for id in ids.iter().filter(|_| !versions.is_empty()) {
+            if !versions.contains(&claude_mem_core::memory::version(&self.get(scope, id)?)) {
+                return Err(Error::Changed(id.clone()));
+            }
+        }
+        Ok(())
     }
 
     /// The newest first.

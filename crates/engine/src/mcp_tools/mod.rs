@@ -18,6 +18,7 @@ use crate::error::LogFailure;
 use crate::forget::Forget;
 use crate::lookup::{self, Lookup};
 use crate::notes::{Note, Notes, Remembered};
+use crate::recall::Reader;
 use crate::recall::{BLOCK_GIT_TIMEOUT, Found, Outlet, Recall};
 pub use error::{Error, Result};
 use quote::Proof;
@@ -61,7 +62,7 @@ pub struct McpTools<'a> {
 
 impl McpTools<'_> {
     pub fn search(&self, scope: &Scope, query: &str, limit: usize, filter: &SearchFilter) -> Result<Vec<ToolMemory>> {
-        let found = self.recall.search_within(scope, query, limit, filter, true)?;
+        let found = self.recall.search_within(scope, query, limit, filter, true, Reader::Tool)?;
         // A team's document is not in the store, so `get` could not fetch the rest of it.
         let shown = |Found { memory, excerpt, .. }| {
             let text = if documents::key_of(&memory.id).is_some() { memory.content.clone() } else { excerpt };
@@ -89,10 +90,13 @@ impl McpTools<'_> {
         self.store
             .write(|| self.store.memories().mark_used(std::slice::from_ref(&stored.memory), self.clock.now()))
             .or_log("mark a memory as used");
-        self.with_warnings(
-            &visible,
-            [stored].into_iter().chain(around).map(|stored| (stored.memory.clone(), stored.memory.content)).collect(),
-        )
+        let check = self.recall.echo_check(&visible);
+        let tellable = |stored: &StoredMemory| check.of(&stored.memory).map(|found| found.tellable(&stored.memory));
+        let mut memories = vec![tellable(&stored)?.ok_or_else(|| Error::NoSuchMemory(id.to_owned()))?];
+        for other in &around {
+            memories.extend(tellable(other)?);
+        }
+        self.with_warnings(&visible, memories.into_iter().map(|memory| (memory.clone(), memory.content)).collect())
     }
 
     pub fn remember(&self, scope: &Scope, note: Note) -> Result<Remembered> {
@@ -176,7 +180,7 @@ impl McpTools<'_> {
     pub fn forget(&self, scope: &Scope, ids: &[String]) -> Result<Vec<Memory>> {
         let choose = |visible: &ScopeFilter| -> Result<_> {
             let named: Vec<StoredMemory> = ids.iter().map(|id| self.recallable(scope, id)).collect::<Result<_>>()?;
-            Ok(self.forget.with_copies(visible, &named)?)
+            Ok(self.forget.with_notes_taken(visible, named)?)
         };
         Ok(self.forget.soft_delete(scope, Actor::Model, choose)?.0)
     }

@@ -19,6 +19,9 @@ use crate::notes::Note;
 /// An agent writes its transcript a moment after the fact.
 const TRANSCRIPT_LAG: Duration = Duration::from_millis(400);
 
+/// From the hook before a tool call to the call. With `--continue`, that is all that tells whose server this is.
+const CALL_LAG: Duration = Duration::from_secs(10);
+
 /// The conversation in which an agent started its MCP server. After `/clear` that server goes on with the next.
 #[derive(Clone)]
 pub struct Caller {
@@ -59,7 +62,9 @@ impl McpTools<'_> {
             return Ok(Err(Unproven::Strict));
         }
         let Some(Caller { agent, first_session }) = caller else { return Ok(Err(Unproven::NoConversation)) };
-        let Some((session, path)) = self.store.sessions().running_in_place_of(first_session, scope)? else {
+        let Some((session, path)) =
+            self.store.sessions().running_in_place_of(first_session, scope, self.clock.now() - CALL_LAG)?
+        else {
             return Ok(Err(Unproven::NoConversation));
         };
         let latest_from = |cursor| -> Result<_> {

@@ -10,34 +10,33 @@ use claude_mem_store as store;
 use super::draft::{check_guards, checked};
 use super::{Error, Notes, Result};
 use crate::changes::{Actor, Change, Edit};
+use crate::forget::Erasure;
 
 impl Notes<'_> {
-    /// The old text is erased, since people edit to take something out.
-    pub fn edit(&self, scope: &Scope, id: &str, mut edit: Edit) -> Result<Memory> {
+    /// The old text is erased wherever it stands, since people edit to take something out. Returns what else that took.
+    pub fn edit(&self, scope: &Scope, id: &str, mut edit: Edit) -> Result<(Memory, Erasure)> {
         if edit.importance.is_some_and(|importance| !(0.0..=1.0).contains(&importance)) {
             return Err(Error::BadImportance);
         }
         let redacted = |text: String| self.redactor.message(&checked(&text)?).ok_or(Error::HoldsSecret);
         edit.content = edit.content.map(redacted).transpose()?.map(Redacted::into_inner);
-        let has_new_text = edit.content.is_some();
-        let memory = self.store.write(|| {
-            let memory = self.change(scope, id, Change::Edit(edit))?;
-            check_guards(&memory).map(|()| memory)
+        let mut has_new_text = false;
+        let erasure = self.forget.erase(Actor::User, || -> Result<_> {
+            let old = self.lookup.find(scope, id)?;
+            let new_text = edit.content.as_deref().filter(|text| *text != old.memory.content);
+            let plan = new_text.map(|new_text| self.forget.plan_edit(scope, old.clone(), new_text)).transpose()?;
+            check_guards(&self.change(scope, id, Change::Edit(edit))?)?;
+            has_new_text = plan.is_some();
+            if has_new_text {
+                self.store.history().mark_erasing(old.key)?;
+            }
+            Ok(plan.unwrap_or_default())
         })?;
         self.embedding.try_to_embed(id);
-        if !has_new_text {
-            return Ok(memory);
+        if has_new_text {
+            self.compare_again(scope, &self.lookup.get(scope, id)?)?;
         }
-        self.compare_again(scope, &memory)?;
-        self.forget.erase(Actor::User, || -> Result<_> {
-            let edited = vec![self.lookup.find(scope, id)?];
-            let derived = self.forget.with_derived(&self.store.scope_filter(scope)?, edited)?.split_off(1);
-            self.forget.condense_again(&derived)?;
-            Ok(derived)
-        })?;
-        self.store.write(|| self.store.words().compact())?;
-        self.store.truncate_wal()?;
-        Ok(self.lookup.get(scope, id)?)
+        Ok((self.lookup.get(scope, id)?, erasure))
     }
 
     pub fn archive(&self, scope: &Scope, id: &str) -> Result<Memory> {
@@ -73,12 +72,6 @@ impl Notes<'_> {
         Ok((rejected, restored))
     }
 
-    pub fn restore(&self, scope: &Scope, id: &str, status: Status) -> Result<Memory> {
-        let memory = self.store.write(|| self.change(scope, id, Change::Restore(status)))?;
-        self.embedding.try_to_embed(id);
-        Ok(memory)
-    }
-
     /// It is shown as possibly outdated until the user confirms or edits it.
     pub fn mark_outdated(&self, scope: &Scope, id: &str, is_outdated: bool) -> Result<Memory> {
         self.store.write(|| self.change(scope, id, Change::MarkOutdated(is_outdated)))
@@ -102,9 +95,9 @@ impl Notes<'_> {
             .map(|(key, _)| key);
         self.store.write(|| {
             let visible = self.store.scope_filter(scope)?;
-            self.changes.end_disputes(&visible, Actor::User, |id| *id == memory.id)?;
+            self.changes.end_disputes(&visible, Actor::Job, |id| *id == memory.id)?;
             self.changes
-                .dispute(&visible, Actor::User, &self.lookup.load(&visible, clashing.collect())?, &memory.id)
+                .dispute(&visible, Actor::Job, &self.lookup.load(&visible, clashing.collect())?, &memory.id)
                 .map(drop)
         })
     }

@@ -9,6 +9,7 @@ mod related;
 mod remember;
 mod review;
 mod tags;
+mod undo;
 
 use claude_mem_core::capture::redact::Redactor;
 use claude_mem_core::settings::Settings;
@@ -25,6 +26,7 @@ pub use error::{Error, Result};
 pub use remember::{Outcome, Remembered};
 pub use review::Finding;
 pub use tags::Tag;
+pub use undo::{PastChange, Undone};
 
 #[derive(Clone, Copy)]
 pub struct Notes<'a> {

@@ -2,7 +2,8 @@
 
 use claude_mem_core::memory::{Memory, Provenance, Scope, Status, StoredMemory};
 use claude_mem_core::notes::relation::{self, Relation};
-use claude_mem_core::text::words::{single_terms, wording};
+use claude_mem_core::text::claim::is_same;
+use claude_mem_core::text::words::single_terms;
 use claude_mem_store as store;
 
 use super::{Note, Notes, Remembered, Result};
@@ -34,8 +35,8 @@ impl Notes<'_> {
         rejected.retain(|old| {
             if is_quoted { old.memory.updated_at > note.memory.created_at } else { old.memory.replaced_by.is_none() }
         });
-        let (words, said) = (single_terms(&note.memory.content), wording(&note.memory.content));
-        if rejected.iter().any(|old| wording(&old.memory.content) == said) {
+        let words = single_terms(&note.memory.content);
+        if rejected.iter().any(|old| is_same(&old.memory.content, &note.memory.content)) {
             return Ok(true);
         }
         // Archived notes have no vectors, so only the likeliest get one.

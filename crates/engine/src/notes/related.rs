@@ -7,7 +7,8 @@ use claude_mem_core::notes::reversal::reverses;
 use claude_mem_core::recall::pool::Corpus;
 use claude_mem_core::recall::query::{Query, essence};
 use claude_mem_core::recall::rank::Ranker;
-use claude_mem_core::text::words::{essential_terms, wording};
+use claude_mem_core::text::claim;
+use claude_mem_core::text::words::essential_terms;
 use claude_mem_core::vector::{Vector, dot};
 use claude_mem_store::{self as store, ScopeFilter};
 
@@ -93,13 +94,14 @@ impl Notes<'_> {
     }
 
     pub(crate) fn same_statement(&self, visible: &ScopeFilter, note: &Memory) -> store::Result<Option<StoredMemory>> {
-        let (terms, said) = (essential_terms(&note.content), wording(&note.content));
+        let terms = essential_terms(&note.content);
         let similar = match terms.is_empty() {
             true => self.store.notes().list(visible, &LIVE)?,
             false => self.lookup.load(visible, self.store.words().holding_all(visible, &terms)?)?,
         };
-        let is_same =
-            |other: &Memory| other.kind.is_note() && has_same_reach(other, note) && wording(&other.content) == said;
+        let is_same = |other: &Memory| {
+            other.kind.is_note() && has_same_reach(other, note) && claim::is_same(&other.content, &note.content)
+        };
         Ok(similar.into_iter().find(|other| is_same(&other.memory)))
     }
 

@@ -7,8 +7,8 @@ use claude_mem_core::memory::{Key, Memory, Provenance, Scope, Status, StoredMemo
 use claude_mem_core::notes::instruction::kind_of;
 use claude_mem_core::notes::relation::Relation;
 use claude_mem_core::notes::standing::is_own_words;
+use claude_mem_core::text::claim::is_same;
 use claude_mem_core::text::measure::is_chinese;
-use claude_mem_core::text::words::wording;
 use claude_mem_store::{self as store, ScopeFilter};
 use serde::Serialize;
 
@@ -78,7 +78,7 @@ impl Notes<'_> {
                     (self.changes.apply(&visible, earlier.key, actor, restate)?, Outcome::Reinforced)
                 }
                 None => {
-                    self.changes.add(memory)?.ok_or(store::Error::Busy)?;
+                    self.changes.add_note(memory)?;
                     (self.lookup.find(scope, &memory.id)?.memory, Outcome::Added)
                 }
             };
@@ -142,7 +142,9 @@ impl Notes<'_> {
             };
             let (drafts, alike): (Vec<_>, Vec<_>) = alike.into_iter().partition(is_draft);
             outdated.extend(drafts);
-            restated.extend(alike.into_iter().filter(|old| named.is_none() && has_same_language(old)));
+            // Our own guess only counts as a repeat. Its words are still in the exchange.
+            let is_guess = Actor::of(memory) == Actor::Capture || source == Provenance::SUMMARY;
+            restated.extend(alike.into_iter().filter(|old| is_guess && has_same_language(old)));
             restated.retain(|old| !is_named(old));
             clashing.extend(outdated.extract_if(.., |old| old.memory.status == Status::Active));
             clashing.retain(|old| restated.is_empty() && !is_named(old));
@@ -151,10 +153,16 @@ impl Notes<'_> {
             let (proposals, alike): (Vec<_>, Vec<_>) =
                 alike.into_iter().partition(|old| old.memory.status == Status::Proposed);
             outdated.extend(proposals);
-            // A model words the same rule anew each time that it hears it.
-            restated.extend(alike.into_iter().filter(|old| source == Provenance::QUOTED && has_same_language(old)));
+            // The same words of the user are the same rule, however a model puts it.
+            let has_same_quote = |old: &StoredMemory| {
+                memory
+                    .quote
+                    .as_ref()
+                    .is_some_and(|quote| is_same(quote, old.memory.quote.as_ref().unwrap_or(&old.memory.content)))
+            };
+            restated.extend(alike.into_iter().filter(has_same_quote));
             outdated.extend(self.notes_of_same_topic(visible, memory)?.into_iter().chain(named));
-            restated.retain(|old| !is_named(old) || wording(&old.memory.content) == wording(&memory.content));
+            restated.retain(|old| !is_named(old) || is_same(&old.memory.content, &memory.content));
             clashing.retain(|_| restated.is_empty());
         }
         outdated.extend(reversed);

@@ -17,7 +17,7 @@ use crate::recall::BLOCK_GIT_TIMEOUT;
 
 const LAST_WEEK: SignedDuration = SignedDuration::from_hours(7 * 24);
 
-/// The first four come from `review`, and the clash and the rest from `checkup`.
+/// The first five come from `review`, and the clash and the rest from `checkup`.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "snake_case", tag = "finding")]
 pub enum Finding {
@@ -34,6 +34,10 @@ pub enum Finding {
     Unguarded {
         memory: Memory,
         suggested_guards: Vec<String>,
+    },
+    /// A shared note of a project in which the user is an admin.
+    AwaitingAdmin {
+        memory: Memory,
     },
     Clash {
         older: Box<Memory>,
@@ -93,6 +97,8 @@ impl Notes<'_> {
                 queue.push(Finding::Proposal { memory, conversations, would_replace, suggested_guards });
             }
             queue.extend(clashes);
+            let shared = self.lookup.load(&visible, self.store.team().awaiting_own_acceptance()?)?;
+            queue.extend(shared.into_iter().map(|note| Finding::AwaitingAdmin { memory: note.memory }));
             queue.extend(
                 self.forget
                     .awaiting_confirmation(&visible)?
@@ -145,6 +151,16 @@ impl Notes<'_> {
             news.extend((note.memory.status != Status::Archived).then_some((note.memory, replaced)));
         }
         Ok(news)
+    }
+
+    /// As one action. Of two on one topic, the newer wins.
+    pub fn accept_all(&self, scope: &Scope, ids: &[String]) -> Result<Vec<Memory>> {
+        self.store.write(|| {
+            let mut notes: Vec<Memory> = ids.iter().map(|id| self.lookup.get(scope, id)).collect::<Result<_, _>>()?;
+            notes.sort_by_key(|note| note.created_at);
+            notes.iter().try_for_each(|note| self.accept(scope, &note.id).map(drop))?;
+            ids.iter().map(|id| Ok(self.lookup.get(scope, id)?)).collect()
+        })
     }
 
     /// Makes a proposal active, or confirms a note that is.
@@ -201,7 +217,7 @@ impl Notes<'_> {
             let visible = self.store.scope_filter(scope)?;
             let keep = |own: &str, other: &str| {
                 let StoredMemory { key, mut memory, .. } = self.lookup.find(scope, own)?;
-                self.store.notes().dismiss(key, Dismissal::Pair(other))?;
+                self.change(scope, own, Change::Dismiss(Dismissal::Pair(other)))?;
                 memory.disputed_by.retain(|newer| newer != other);
                 self.changes.apply(&visible, key, Actor::User, Change::SetDisputes(memory.disputed_by))?;
                 self.confirm(scope, &visible, own)
@@ -211,11 +227,7 @@ impl Notes<'_> {
     }
 
     pub fn decline_guard(&self, scope: &Scope, id: &str) -> Result<Memory> {
-        self.store.write(|| {
-            let note = self.lookup.find(scope, id)?;
-            self.store.notes().dismiss(note.key, Dismissal::Guard)?;
-            Ok(note.memory)
-        })
+        self.store.write(|| self.change(scope, id, Change::Dismiss(Dismissal::Guard)))
     }
 
     pub(crate) fn open_clashes(&self, visible: &ScopeFilter) -> store::Result<Vec<Finding>> {
@@ -241,7 +253,7 @@ impl Notes<'_> {
             return Err(Error::Archived(id.to_owned()));
         }
         if self.recall.missing_file(&note.memory, Instant::now() + BLOCK_GIT_TIMEOUT)?.is_some() {
-            self.store.notes().dismiss(note.key, Dismissal::MissingFile)?;
+            self.change(scope, id, Change::Dismiss(Dismissal::MissingFile))?;
         }
         Ok(self.changes.apply(visible, note.key, Actor::User, Change::Confirm)?)
     }

@@ -38,7 +38,7 @@ impl Notes<'_> {
         Ok(tags::nearest(tag, &self.listed_tags(scope)?, &self.settings.recall.synonyms).cloned())
     }
 
-    /// Puts `new` in the place of `old`, on the list and on every memory. Either may be empty. Returns how many
+    /// Puts `new` in the place of `old`, on the list and on every memory but teammates'. Either may be empty. Returns how many
     /// memories changed.
     pub fn replace_tags(&self, scope: &Scope, old: &[String], new: &[String]) -> Result<usize> {
         let (old, new) =
@@ -53,13 +53,15 @@ impl Notes<'_> {
                     None => Error::NoSuchTag(unknown.clone()),
                 });
             }
+            self.store.history().keep_listed_tags(&visible, &listed)?;
             self.store.tags().save_list(scope, &replaced(&listed))?;
             let keys: BTreeSet<_> = old.iter().filter_map(|tag| tagged.get(tag)).flatten().collect();
-            for stored in keys.iter().filter_map(|key| self.store.memories().get(&visible, **key).transpose()) {
-                let StoredMemory { key, memory, .. } = stored?;
-                self.changes.apply(&visible, key, Actor::User, Change::Retag(replaced(&memory.tags)))?;
+            let mut own = self.store.memories().get_each(&visible, &Vec::from_iter(keys.into_iter().copied()))?;
+            own.retain(|stored| stored.memory.teammate().is_none());
+            for StoredMemory { key, memory, .. } in &own {
+                self.changes.apply(&visible, *key, Actor::User, Change::Retag(replaced(&memory.tags)))?;
             }
-            Ok(keys.len())
+            Ok(own.len())
         })
     }
 }

@@ -1,6 +1,8 @@
 //! The read path: candidates from words and vectors, then rank, gate and pack.
 
 mod brief;
+mod corrections;
+mod echoes;
 mod explain;
 
 mod filter;
@@ -35,9 +37,11 @@ use crate::lookup::Lookup;
 use crate::sessions::Sessions;
 use crate::team_documents::TeamDocuments;
 pub(crate) use brief::Known;
+pub(crate) use corrections::Corrections;
 pub use explain::{Explained, Explanation, Standing};
 pub use filter::Outlet;
 pub use search::Found;
+pub(crate) use search::Reader;
 pub(crate) use staleness::BLOCK_GIT_TIMEOUT;
 
 /// One recall, with the reasons for its result. `ranked`, `judgements` and `verdicts` run parallel.

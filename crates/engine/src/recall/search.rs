@@ -1,6 +1,7 @@
 //! Ranking without the gate.
 
 use claude_mem_agents::markup;
+use claude_mem_core::memory::StoredMemory;
 use claude_mem_core::memory::{Memory, Scope};
 use claude_mem_core::recall::query::essence;
 use claude_mem_core::recall::rank::{Ranked, Ranker};
@@ -26,14 +27,25 @@ pub struct Found {
     pub excerpt: String,
 }
 
+/// Who gets the results decides what is left out of their text.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reader {
+    /// A program, which may hand them to a model as they are. No echo of an archived note is left in them.
+    Program,
+    /// The MCP tools, which mark an echo of a replaced note.
+    Tool,
+    /// They see what is stored.
+    User,
+}
+
 impl Recall<'_> {
     pub fn search(&self, scope: &Scope, text: &str, limit: usize) -> Result<Vec<Found>> {
-        self.search_within(scope, text, limit, &SearchFilter::default(), true)
+        self.search_within(scope, text, limit, &SearchFilter::default(), true, Reader::Program)
     }
 
     /// Nothing is sent to a team server.
     pub(crate) fn search_locally(&self, scope: &Scope, text: &str, limit: usize) -> Result<Vec<Found>> {
-        self.search_within(scope, text, limit, &SearchFilter::default(), false)
+        self.search_within(scope, text, limit, &SearchFilter::default(), false, Reader::Program)
     }
 
     pub(crate) fn search_within(
@@ -43,6 +55,7 @@ impl Recall<'_> {
         limit: usize,
         filter: &SearchFilter,
         with_team: bool,
+        reader: Reader,
     ) -> Result<Vec<Found>> {
         let (now, is_filtered) = (self.clock.local_now(), *filter != SearchFilter::default());
         let (query, mut pool) = self.gather(
@@ -62,11 +75,23 @@ impl Recall<'_> {
             pool.candidates.retain(|candidate| filter.allows(&candidate.memory));
         }
         let ranker = Ranker::of(&query, &pool);
-        let found = |ranked: &Ranked| Found {
-            memory: ranked.candidate.memory.clone(),
-            score: ranked.score.total,
-            excerpt: ranker.excerpt(ranked.candidate).map(|passage| passage.text()).unwrap_or_default(),
-        };
-        Ok(self.order(&ranker, &pool, &now).iter().take(limit).map(found).collect())
+        let (visible, mut found) = (self.store.scope_filter(scope)?, Vec::new());
+        let echoes = self.echo_check(&visible);
+        for Ranked { candidate, score, .. } in self.order(&ranker, &pool, &now) {
+            if found.len() == limit {
+                break;
+            }
+            let mut staleness =
+                if reader == Reader::User { Default::default() } else { echoes.of(&candidate.memory)? };
+            if reader == Reader::Program {
+                staleness.retracted.append(&mut staleness.replaced);
+            }
+            if let Some(memory) = staleness.tellable(&candidate.memory) {
+                let told = StoredMemory { memory, ..candidate.clone() };
+                let excerpt = ranker.excerpt(&told).map(|passage| passage.text()).unwrap_or_default();
+                found.push(Found { memory: told.memory, score: score.total, excerpt });
+            }
+        }
+        Ok(found)
     }
 }

@@ -2,8 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use claude_mem_core::capture::exchange::quotes;
-use claude_mem_core::memory::{Kind, Memory, Provenance, Status, StoredMemory};
+use claude_mem_core::memory::{Memory, Provenance, Status, StoredMemory};
 use claude_mem_core::notes::named_files;
 use claude_mem_core::notes::reversal::reverses;
 use claude_mem_core::notes::standing::is_own_words;
@@ -11,6 +10,7 @@ use claude_mem_core::recall::staleness::{Staleness, is_stale};
 use claude_mem_store::{Dismissal, Result, ScopeFilter};
 
 use super::Recall;
+use super::echoes::EchoCheck;
 use super::filter::Outlet;
 use crate::git;
 
@@ -24,26 +24,19 @@ impl Recall<'_> {
         visible: &'a ScopeFilter,
         timeout: Duration,
     ) -> impl Fn(&Memory) -> Result<Staleness> {
-        let deadline = Instant::now() + timeout;
+        let (deadline, echoes) = (Instant::now() + timeout, self.echo_check(visible));
         move |memory| {
-            let mut newer = self.weighty_disputers(visible, memory)?;
-            if let (Kind::Exchange, Some(conversation)) = (memory.kind, &memory.conversation) {
-                for note in self
-                    .store
-                    .notes()
-                    .said_in(visible, conversation)?
-                    .iter()
-                    .filter(|note| quotes(memory, &note.memory))
-                {
-                    newer.extend(self.weighty_disputers(visible, &note.memory)?);
-                    newer.extend(self.lookup.successors(visible, &note.memory)?.pop());
-                }
-            }
-            newer.retain(|newer| self.may_tell(&newer.memory, Outlet::Block) && !quotes(memory, &newer.memory));
-            let is_stale =
+            let mut staleness = echoes.of(memory)?;
+            staleness.newer.extend(self.weighty_disputers(visible, memory)?);
+            staleness.newer.retain(|newer| self.may_tell(&newer.memory, Outlet::Block));
+            staleness.is_stale |=
                 is_stale(memory, &self.settings.notes, self.clock.now()) || self.is_marked_outdated(memory)?;
-            Ok(Staleness { is_stale, missing_file: self.missing_file(memory, deadline)?, newer })
+            Ok(Staleness { missing_file: self.missing_file(memory, deadline)?, ..staleness })
         }
+    }
+
+    pub(crate) fn echo_check<'a>(&'a self, visible: &'a ScopeFilter) -> EchoCheck<'a> {
+        EchoCheck::new(*self, visible)
     }
 
     /// A mere proposal casts no doubt on a note, unless it plainly reverses it.
@@ -80,7 +73,8 @@ impl Recall<'_> {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use claude_mem_core::memory::Kind;
+
     use crate::testing::TestEngine;
 
     #[test]

@@ -99,7 +99,7 @@ impl Summaries<'_> {
         let mut run = Run::new(*self, Llm::for_summaries(&self.settings.summary)?);
         self.for_each_part(visible, &mut |sources| run.condense(sources))?;
         Ok(Summarised {
-            erased: self.forget.erase(Actor::Job, || self.forget.past_short_term(visible))?.len(),
+            erased: self.forget.erase(Actor::Job, || self.forget.past_short_term(visible))?.erased.len(),
             ..run.report
         })
     }

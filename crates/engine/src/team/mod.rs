@@ -4,6 +4,7 @@ mod error;
 mod publish;
 mod pull;
 mod push;
+mod reconcile;
 mod share;
 mod sync;
 
@@ -37,9 +38,11 @@ pub struct TeamStatus {
     pub login: Login,
     pub projects: Vec<Project>,
     pub rules: Vec<Rule>,
-    /// How many notes here are linked to the server's, and how many changes wait to be sent.
+    /// How many notes here are the same as on the server, and how many changes wait to be sent.
     pub shared: usize,
     pub queued: usize,
+    /// How many teammates' notes the server has lost. They return when their authors sync.
+    pub missing: usize,
     /// The scope's shared notes that no admin has accepted.
     pub unaccepted: Vec<Memory>,
 }
@@ -103,13 +106,15 @@ impl Team<'_> {
         let Some(mut login) = self.store.team().login()? else { return Ok(None) };
         login.problem = login.problem.or_else(|| self.team_documents.search_problem());
         let (projects, visible) = (self.store.team().projects()?, self.store.scope_filter(scope)?);
-        let (mut shared, mut queued, mut unaccepted) = (0, 0, Vec::new());
+        let (mut shared, mut queued, mut missing, mut unaccepted) = (0, 0, 0, Vec::new());
         for project in &projects {
-            queued += self.queued(&project.name)?.len();
+            let changes = self.queued(&project.name)?;
+            queued += changes.len();
             for link in
                 self.store.team().links_in(&project.name)?.into_iter().filter(|link| link.state == SyncState::Shared)
             {
-                shared += usize::from(link.memory.is_some());
+                let is_sent = link.memory.is_some() && changes.iter().all(|(other, _)| other.id != link.id);
+                *(if link.version.is_some() { &mut shared } else { &mut missing }) += usize::from(is_sent);
                 let waiting = link.memory.filter(|_| !link.is_accepted && project.name != PRIVATE);
                 unaccepted
                     .extend(self.lookup.load(&visible, Vec::from_iter(waiting))?.into_iter().map(|note| note.memory));
@@ -121,6 +126,7 @@ impl Team<'_> {
             rules: self.store.team().rules(Some(&scope.project))?,
             shared,
             queued,
+            missing,
             unaccepted,
         }))
     }

@@ -3,6 +3,7 @@
 use claude_mem_core::capture::classify::importance_of_kind;
 use claude_mem_core::id;
 use claude_mem_core::memory::{Provenance, Scope, Status, StoredMemory};
+use claude_mem_core::notes::echo::Echoes;
 use claude_mem_core::team::notes::{ListChanges, SharedNote, Version};
 use claude_mem_core::team::people::Project;
 use claude_mem_core::team::{PRIVATE, WHOLE_TEAM};
@@ -12,6 +13,7 @@ use super::push::digest;
 use super::sync::Synced;
 use super::{Result, Team};
 use crate::changes::{Actor, Change};
+use crate::forget::Plan;
 use crate::team_client::TeamClient;
 
 impl Team<'_> {
@@ -39,8 +41,8 @@ impl Team<'_> {
         synced: &mut Synced,
     ) -> store::Result<bool> {
         let mut is_complete = true;
-        let erased = self.forget.erase(Actor::Team, || -> store::Result<_> {
-            let mut removed = Vec::new();
+        self.forget.erase(Actor::Team, || -> store::Result<_> {
+            let (mut removed, mut rewritten) = (Vec::new(), Vec::new());
             for version in versions.iter().filter(|version| id::is_valid(&version.id)) {
                 match (self.store.team().link(project, &version.id)?, &version.note) {
                     (None, None) => {}
@@ -60,14 +62,28 @@ impl Team<'_> {
                     (Some(Link { state: SyncState::Hidden, .. }), _) => {}
                     (Some(link), Some(_)) if self.change_of(&link)?.is_some() => is_complete = false,
                     (link, Some(note)) if note.kind.is_note() => {
+                        let old = link.as_ref().map(|link| self.linked(link)).transpose()?.flatten();
+                        rewritten.extend(
+                            old.filter(|old| old.memory.content != note.content).map(|old| (old, &note.content)),
+                        );
                         synced.received += usize::from(self.apply(me, project, link, version, note)?)
                     }
                     _ => {}
                 }
             }
-            Ok(removed)
+            synced.removed += removed.len();
+            // A teammate can take back what Claude repeated of their accepted note, but never the user's own words.
+            let gone = removed.iter().map(|note| (note, Echoes::of(&note.memory)));
+            let claims =
+                gone.chain(rewritten.iter().map(|(old, text)| (old, Echoes::of(&old.memory).apart_from(text))));
+            let claims = claims
+                .filter(|(note, _)| note.memory.is_injectable())
+                .map(|(note, echoes)| (note, echoes.in_answers_only()));
+            let mut plan =
+                Plan { rewritten: rewritten.iter().map(|(old, _)| old.memory.clone()).collect(), ..Plan::default() };
+            self.forget.add_echoes(&mut plan, &claims.collect::<Vec<_>>())?;
+            Ok(Plan { whole: removed, ..plan })
         })?;
-        synced.removed += erased.len();
         Ok(is_complete)
     }
 

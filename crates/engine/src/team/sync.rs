@@ -1,5 +1,6 @@
 //! One round with the server: what the user may see, then our changes out, then theirs in.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::time::{Duration, SystemTime};
 
@@ -17,6 +18,9 @@ use crate::team_client::TeamClient;
 const LOCK_FILE: &str = "team.lock";
 /// Its time is that of the latest attempt. A file can be read and written while the store is locked.
 const ATTEMPT_FILE: &str = "team.attempt";
+/// A larger project is checked against the server daily, and by `team sync`.
+const MAX_ALWAYS_CHECKED: usize = 1000;
+const CHECK_JOB: &str = "check shared notes";
 const INTERVAL: Duration = Duration::from_secs(60);
 const TIMEOUT: Duration = Duration::from_secs(15);
 
@@ -45,7 +49,7 @@ impl Team<'_> {
             .then(|| files::try_lock(&self.folder.join(LOCK_FILE)))
             .transpose()?
             .flatten()
-            .map(|_lock| self.sync_alone())
+            .map(|_lock| self.sync_alone(self.store.jobs().claim(CHECK_JOB, self.clock.now())?))
         {
             Some(Err(Error::Server(Problem { code, .. }))) if code == "unavailable" => Ok(()),
             outcome => outcome.transpose().map(drop),
@@ -54,7 +58,7 @@ impl Team<'_> {
 
     pub fn sync(&self) -> Result<Synced> {
         let _lock = self.lock_sync()?;
-        self.sync_alone()
+        self.sync_alone(true)
     }
 
     pub(super) fn lock_sync(&self) -> Result<File> {
@@ -62,12 +66,13 @@ impl Team<'_> {
         Ok(files::open_private_file(&path).and_then(|file| file.lock().map(|()| file)).map_err(FileError::at(&path))?)
     }
 
-    fn sync_alone(&self) -> Result<Synced> {
+    /// If it `is_thorough`, it checks every project against the server, however large.
+    fn sync_alone(&self, is_thorough: bool) -> Result<Synced> {
         let (login, path, mut synced) = (self.logged_in()?, self.folder.join(ATTEMPT_FILE), Synced::default());
         files::open_private_file(&path)
             .and_then(|file| file.set_modified(SystemTime::now()))
             .map_err(FileError::at(&path))?;
-        let outcome = self.exchange(&login, &mut synced);
+        let outcome = self.exchange(&login, is_thorough, &mut synced);
         let (synced_at, problem) = match &outcome {
             Ok(()) => (Some(self.clock.now()), None),
             Err(error) => (login.synced_at, Some(error.to_string())),
@@ -76,7 +81,7 @@ impl Team<'_> {
         outcome.map(|()| self.team_documents.resume_searching()).map(|()| synced)
     }
 
-    fn exchange(&self, login: &Login, synced: &mut Synced) -> Result<()> {
+    fn exchange(&self, login: &Login, is_thorough: bool, synced: &mut Synced) -> Result<()> {
         let client = TeamClient::new(&login.url, &login.token, TIMEOUT);
         let me = client.call(&WhoAmI {});
         let visible = match &me {
@@ -92,21 +97,21 @@ impl Team<'_> {
             synced.removed += self.lose_access(&lost.name)?;
         }
         let (me, known) = (me?, self.store.team().projects()?);
-        let cursor = |project: &Project| {
-            // A database that was restored from a backup has gone back in time.
-            known
-                .iter()
-                .find(|known| known.id == project.id && known.revision <= project.revision)
-                .map_or(0, |known| known.revision)
-        };
+        let mut cursors = HashMap::new();
+        for project in &me.projects {
+            let cursor = known.iter().find(|known| known.id == project.id).map_or(0, |known| known.revision);
+            let links = self.store.team().links_in(&project.name)?.len();
+            let is_checked = (links > 0 || cursor > 0)
+                && (is_thorough || links <= MAX_ALWAYS_CHECKED || cursor == 0 || cursor > project.revision);
+            let differs = is_checked
+                && self.reconcile(&client, &Project { revision: cursor, ..project.clone() }, login.synced_at)?;
+            cursors.insert(project.id, if differs || cursor > project.revision { 0 } else { cursor });
+        }
+        let cursor = |project: &Project| cursors[&project.id];
         self.store.write(|| {
             me.projects.iter().try_for_each(|project| {
                 self.store.team().save_project(&Project { revision: cursor(project), ..project.clone() })
             })?;
-            me.projects
-                .iter()
-                .filter(|project| cursor(project) == 0)
-                .try_for_each(|project| self.send_again_after(project))?;
             self.follow_rules(&me.projects)
         })?;
         // A note that moves leaves its old place before it is met in the new.
@@ -137,19 +142,7 @@ impl Team<'_> {
             self.store.team().remove_project(project)?;
             Ok(theirs)
         });
-        erased.map(|erased| erased.len())
-    }
-
-    /// The user's own notes of versions that the server no longer has.
-    fn send_again_after(&self, project: &Project) -> store::Result<()> {
-        for link in
-            self.store.team().links_in(&project.name)?.into_iter().filter(|link| link.version > Some(project.revision))
-        {
-            if self.linked(&link)?.is_some_and(|note| note.memory.teammate().is_none()) {
-                self.store.team().save_link(&Link { digest: None, ..link })?;
-            }
-        }
-        Ok(())
+        erased.map(|erasure| erasure.erased.len())
     }
 
     fn follow_rules(&self, projects: &[Project]) -> store::Result<()> {

@@ -9,7 +9,10 @@ use tokio_postgres::{Client, NoTls};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 /// Only ever appended to.
-const MIGRATIONS: &[&str] = &[include_str!("../../migrations/0001_first.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../../migrations/0001_first.sql"),
+    include_str!("../../migrations/0002_postings_of_removed_users.sql"),
+];
 const CONNECTIONS: usize = 16;
 const TIMEOUT: Duration = Duration::from_secs(5);
 /// Any number that other programs in the database are unlikely to lock.

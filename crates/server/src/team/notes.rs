@@ -107,8 +107,8 @@ impl Handle for PutNote {
         }
         let (note, me, alone) =
             (session.checked(&project, self.note)?, session.user.id, |current| Put { current, kept_beside: None });
-        let fresh =
-            |action, note| Change { action, note: Some(note), author: me, is_accepted: false, unshared_by: None };
+        let is_accepted = project.level == Level::Admin && project.name != PRIVATE;
+        let fresh = |action, note| Change { action, note: Some(note), author: me, is_accepted, unshared_by: None };
         let Some(Stored { version: current, author, unshared_by, .. }) = session.note(&project, &self.id).await? else {
             return session.write(&project, &self.id, fresh("share", &note)).await.map(alone);
         };
@@ -123,13 +123,13 @@ impl Handle for PutNote {
             {
                 return Ok(alone(current));
             }
-            // Archiving a note, or settling its clash, puts no new words in front of anyone.
-            Some(old) if says_the_same(old, &note) && (note.is_archived || !old.is_archived) => {
+            // Only new words have a new author, and need to be accepted again.
+            Some(old)
+                if old.content == note.content && (is_based_on_current || note.is_archived || !old.is_archived) =>
+            {
                 Change { author, is_accepted: current.is_accepted, ..fresh("edit", &note) }
             }
-            Some(_) if is_based_on_current => {
-                Change { is_accepted: current.is_accepted && project.level == Level::Admin, ..fresh("edit", &note) }
-            }
+            Some(_) if is_based_on_current => fresh("edit", &note),
             Some(_) => {
                 let copy = SharedNote { conflicts_with: Some(self.id.clone()), ..note.clone() };
                 let id = id::derive(&[

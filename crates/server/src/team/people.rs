@@ -104,6 +104,12 @@ impl Handle for RemoveUser {
         if user == session.user.id {
             return Err(Refusal::conflict("you cannot remove yourself; have another admin do it"));
         }
+        // Nobody else may touch their private project, and its postings do not go with it by themselves.
+        session.act_as(user).await?;
+        session
+            .run("DELETE FROM postings WHERE project_id IN (SELECT id FROM projects WHERE owner_id = $1)", &[&user])
+            .await?;
+        session.act_as(session.user.id).await?;
         let sql = "WITH tokens AS (DELETE FROM tokens WHERE user_id = $1), members AS (DELETE FROM members WHERE user_id = $1),
             own AS (DELETE FROM projects WHERE owner_id = $1) UPDATE users SET is_removed = true WHERE id = $1";
         session.run(sql, &[&user]).await?;

@@ -27,6 +27,14 @@ impl Refusal {
         )
     }
 
+    /// For an admin of the team, who sees every project.
+    pub fn no_project_yet() -> Self {
+        Self(
+            StatusCode::NOT_FOUND,
+            "there is no such project; check the name, or add it with `claude-mem team project add`".into(),
+        )
+    }
+
     pub fn conflict(message: impl Into<String>) -> Self {
         Self(StatusCode::CONFLICT, message.into())
     }

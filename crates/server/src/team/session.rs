@@ -71,8 +71,12 @@ impl<'a> Session<'a> {
     /// From here on, Postgres shows only what this user may see.
     pub async fn begin(server: &'a Server, client: &'a mut Object, user: User) -> Result<Self> {
         let session = Self { user, server, transaction: client.transaction().await? };
-        session.run("SELECT set_config('claude_mem.user', $1::bigint::text, true)", &[&session.user.id]).await?;
+        session.act_as(session.user.id).await?;
         Ok(session)
+    }
+
+    pub async fn act_as(&self, user: i64) -> Result<()> {
+        self.run("SELECT set_config('claude_mem.user', $1::bigint::text, true)", &[&user]).await.map(drop)
     }
 
     pub async fn all(&self, sql: &str, values: Values<'_>) -> Result<Vec<Row>> {
@@ -90,6 +94,7 @@ impl<'a> Session<'a> {
     /// One that the user may not read is not found.
     pub async fn project(&self, name: &str, needed: Level) -> Result<Project> {
         match self.one(&format!("{PROJECT_COLUMNS} WHERE name = $1"), &[&name]).await?.as_ref().map(project) {
+            None if self.user.is_admin => Err(Refusal::no_project_yet()),
             None => Err(Refusal::not_found("project")),
             Some(found) if found.level < needed => Err(Refusal::forbidden(format!(
                 "your level in this project is {}, and this needs {needed}; ask one of its admins",

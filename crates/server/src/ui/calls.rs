@@ -4,6 +4,7 @@ use claude_mem_core::memory::{Kind, Memory, Scope, Status};
 use claude_mem_core::recall::gate::THRESHOLD;
 use claude_mem_core::text::measure::tokens;
 use claude_mem_engine::Engine;
+use claude_mem_engine::forget::Target;
 use claude_mem_engine::notes::Note;
 use claude_mem_store::{PageQuery, SearchFilter};
 use jiff::Timestamp;
@@ -59,8 +60,15 @@ pub enum Call {
         tags: Vec<String>,
         is_global: bool,
     },
+    /// What forgetting these would take or, with a new text, editing the first.
+    Erasure {
+        ids: Vec<String>,
+        new_text: Option<String>,
+    },
     Act {
         actions: Vec<Action>,
+        #[serde(default)]
+        seen: Vec<Value>,
     },
 }
 
@@ -121,7 +129,11 @@ impl Call {
                 let remembered = engine.notes().remember(scope, note)?;
                 json!({"outcome": remembered.outcome, "clashes": remembered.clashes.len()})
             }
-            Self::Act { actions } => Action::carry_out_all(actions, place).map(|()| Value::Null)?,
+            Self::Erasure { ids, new_text } => {
+                let edit = ids.first().zip(new_text.as_deref()).map(|(id, new_text)| Target::OldText { id, new_text });
+                json!(engine.forget().preview(scope, edit.unwrap_or(Target::Ids(&ids)))?)
+            }
+            Self::Act { actions, seen } => Action::carry_out_all(actions, &seen, place).map(|()| Value::Null)?,
         })
     }
 }

@@ -94,7 +94,7 @@ impl Memories<'_> {
         Ok(())
     }
 
-    /// The bytes linger until [`Store::truncate_wal`].
+    /// The bytes linger, unless the write calls [`Store::leave_no_trace`].
     pub fn delete(&self, stored: &StoredMemory) -> Result<()> {
         if stored.memory.status != Status::Archived {
             self.store.words().remove(stored.key, &index_terms(&stored.memory))?;

@@ -3,6 +3,8 @@
 pub mod api_turns;
 pub mod browsing;
 pub mod clauses;
+pub mod corrections;
+pub mod history;
 pub mod jobs;
 pub mod log;
 pub mod memories;
@@ -31,6 +33,14 @@ impl Store {
 
     pub fn clauses(&self) -> clauses::Clauses<'_> {
         clauses::Clauses { store: self }
+    }
+
+    pub fn corrections(&self) -> corrections::Corrections<'_> {
+        corrections::Corrections { store: self }
+    }
+
+    pub fn history(&self) -> history::History<'_> {
+        history::History { store: self }
     }
 
     pub fn jobs(&self) -> jobs::Jobs<'_> {

@@ -8,6 +8,7 @@ use crate::partitions::IN_SCOPE;
 use crate::rows::{first_column, parsed};
 use crate::{ListFilter, Result, ScopeFilter, Store};
 
+#[derive(Clone, Copy)]
 pub enum Dismissal<'a> {
     Guard,
     MissingFile,
@@ -64,6 +65,22 @@ impl Notes<'_> {
         self.store.memories().select(visible, &format!("{IN_SCOPE} AND disputed_by != '[]'"), [visible.ids()])
     }
 
+    /// Those that are disputed or marked as outdated, and the latest that were archived.
+    pub fn doubted(&self, visible: &ScopeFilter, max_archived: u32) -> Result<Vec<StoredMemory>> {
+        let is_note = "kind NOT IN ('exchange', 'summary', 'document')";
+        let condition = format!(
+            "key IN (SELECT key FROM memories WHERE {IN_SCOPE} AND disputed_by != '[]'
+                UNION SELECT memory FROM dismissals WHERE finding = ?2
+                UNION SELECT * FROM (SELECT key FROM memories INDEXED BY archived_notes
+                    WHERE {IN_SCOPE} AND status = 'archived' AND {is_note} ORDER BY updated_at DESC LIMIT ?3)) AND {is_note}"
+        );
+        self.store.memories().select(
+            visible,
+            &condition,
+            params![visible.ids(), Dismissal::StillHolds.name(), max_archived],
+        )
+    }
+
     pub fn add_mention(&self, note: Key, conversation: &str) -> Result<()> {
         self.store.run("INSERT OR IGNORE INTO mentions VALUES (?, ?)", params![note, conversation]).map(drop)
     }
@@ -116,6 +133,18 @@ impl Notes<'_> {
         self.store
             .run("DELETE FROM dismissals WHERE memory = ? AND finding = ?", params![note, finding.name()])
             .map(drop)
+    }
+
+    /// By their stored names.
+    pub fn dismissals(&self, note: Key) -> Result<Vec<String>> {
+        self.store.all("SELECT finding FROM dismissals WHERE memory = ? ORDER BY finding", [note], first_column)
+    }
+
+    pub fn set_dismissals(&self, note: Key, names: &[String]) -> Result<()> {
+        self.store.run("DELETE FROM dismissals WHERE memory = ?", [note])?;
+        names
+            .iter()
+            .try_for_each(|name| self.store.run("INSERT INTO dismissals VALUES (?, ?)", params![note, name]).map(drop))
     }
 
     pub fn is_dismissed(&self, note: Key, finding: Dismissal) -> Result<bool> {

@@ -39,6 +39,10 @@ impl Sessions<'_> {
         Ok(self.store.one(sql, params![id, time.as_microsecond()], |_| Ok(()))?.is_some())
     }
 
+    pub fn mark_calling(&self, id: &str) -> Result<()> {
+        self.store.run("UPDATE sessions SET calling_at = active_at WHERE id = ?", [id]).map(drop)
+    }
+
     pub fn end(&self, id: &str) -> Result<()> {
         self.store.run("UPDATE sessions SET has_ended = 1 WHERE id = ?", [id]).map(drop)
     }
@@ -57,11 +61,17 @@ impl Sessions<'_> {
     }
 
     /// The transcript of the session, unless it has ended. Then that of the scope's running session that was active last.
-    pub fn running_in_place_of(&self, id: &str, scope: &Scope) -> Result<Option<(String, PathBuf)>> {
+    /// For an id that no hook has seen, only a session that has called a tool after `called_since` will do.
+    pub fn running_in_place_of(
+        &self,
+        id: &str,
+        scope: &Scope,
+        called_since: Timestamp,
+    ) -> Result<Option<(String, PathBuf)>> {
         let sql = "SELECT id, transcript FROM sessions WHERE NOT has_ended AND transcript NOT NULL AND project = ?2
-            AND user IS ?3 AND role IS ?4 AND (id = ?1 OR (SELECT has_ended FROM sessions WHERE id = ?1))
+            AND user IS ?3 AND role IS ?4 AND (id = ?1 OR coalesce((SELECT has_ended FROM sessions WHERE id = ?1), calling_at > ?5))
             ORDER BY active_at DESC";
-        self.store.one(sql, params![id, scope.project, scope.user, scope.role], |row| {
+        self.store.one(sql, params![id, scope.project, scope.user, scope.role, called_since.as_microsecond()], |row| {
             Ok((row.get(0)?, row.get::<_, String>(1)?.into()))
         })
     }

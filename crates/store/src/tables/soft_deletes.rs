@@ -26,9 +26,17 @@ impl SoftDeletes<'_> {
 
     /// Of every user, the latest first.
     pub fn list(&self) -> Result<Vec<SoftDelete>> {
+        self.select("ORDER BY at DESC", [])
+    }
+
+    pub fn get(&self, key: Key) -> Result<Option<SoftDelete>> {
+        Ok(self.select("WHERE memory = ?", [key])?.pop())
+    }
+
+    fn select(&self, rest: &str, params: impl rusqlite::Params) -> Result<Vec<SoftDelete>> {
         self.store.all(
-            "SELECT memory, at, status_before, needs_confirmation FROM withdrawn ORDER BY at DESC",
-            [],
+            &format!("SELECT memory, at, status_before, needs_confirmation FROM withdrawn {rest}"),
+            params,
             |row| {
                 let (at, status_before) = (rows::time(row, 1)?, rows::parsed(row, 2)?);
                 Ok(SoftDelete { key: row.get(0)?, at, status_before, needs_confirmation: row.get(3)? })

@@ -2,7 +2,8 @@
 
 use claude_mem_core::id::Digest;
 use claude_mem_core::memory::Key;
-use claude_mem_core::team::people::Project;
+use claude_mem_core::team::PRIVATE;
+use claude_mem_core::team::people::{Level, Project};
 use jiff::Timestamp;
 use rusqlite::{Params, params};
 use serde::Serialize;
@@ -124,6 +125,19 @@ impl Team<'_> {
     }
 
     /// Its memory may have been erased since it was read.
+    /// The notes that wait for an admin, in the projects in which the user is one.
+    pub fn awaiting_own_acceptance(&self) -> Result<Vec<Key>> {
+        let mut waiting = Vec::new();
+        for project in
+            self.projects()?.iter().filter(|project| project.level == Level::Admin && project.name != PRIVATE)
+        {
+            let is_waiting =
+                |link: &Link| link.state == SyncState::Shared && link.version.is_some() && !link.is_accepted;
+            waiting.extend(self.links_in(&project.name)?.into_iter().filter(is_waiting).filter_map(|link| link.memory));
+        }
+        Ok(waiting)
+    }
+
     pub fn save_link(&self, link: &Link) -> Result<()> {
         let Link { project, id, memory, version, digest, state, rival, is_accepted } = link;
         let sql = "INSERT OR REPLACE INTO shared_notes VALUES (?, ?, (SELECT key FROM memories WHERE key = ?), ?, ?, ?, ?, ?)";

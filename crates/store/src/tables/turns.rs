@@ -49,7 +49,7 @@ impl Turns<'_> {
         self.store.run("DELETE FROM turns WHERE key = ?", [turn]).map(drop)
     }
 
-    pub(crate) fn close_those_of(&self, memory: Key) -> Result<()> {
+    pub fn close_those_of(&self, memory: Key) -> Result<()> {
         self.store
             .run(
                 "UPDATE turns SET answers = NULL WHERE key IN (SELECT turn FROM turn_memories WHERE memory = ?)",

@@ -70,6 +70,9 @@ fn describe(finding: &Finding) -> (String, Vec<&Memory>) {
         Finding::Duplicate { older, newer } => {
             ("The newer note, below, seems to repeat the older.".into(), vec![older, newer])
         }
+        Finding::AwaitingAdmin { memory } => {
+            ("This was shared with the team. Should it hold for everyone?".into(), vec![memory])
+        }
         Finding::Finished { memory } => ("This work is finished.".into(), vec![memory]),
         Finding::Stale { memory } => (
             format!("This may be outdated. It was last confirmed on {}.", output::local_time(memory.updated_at)),
@@ -124,6 +127,7 @@ fn fixes(finding: &Finding) -> Vec<Fix> {
             ),
             fix('n', "no guard", &["review", "--no-guard", id]),
         ],
+        Finding::AwaitingAdmin { memory } => vec![fix('a', "accept for the team", &["team", "accept", &memory.id])],
         Finding::Finished { memory } => vec![fix('x', "archive", &["archive", &memory.id])],
         Finding::Stale { memory: Memory { id, .. } } | Finding::MissingFile { memory: Memory { id, .. }, .. } => vec![
             fix('k', "it still holds", &["review", "--accept", id]),

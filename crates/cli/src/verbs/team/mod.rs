@@ -163,6 +163,13 @@ fn share(
             _ if !is_sent => "Noted, but not with the server yet; `claude-mem team status` says why.",
             (true, _) if ids.is_empty() => "The rule is on; `claude-mem team status` shows what it has shared.",
             (true, true) => "Synced with your other machines.",
+            (true, false)
+                if engine.team().status(scope).is_ok_and(|status| {
+                    status.is_some_and(|status| !status.unaccepted.iter().any(|note| ids.contains(&note.id)))
+                }) =>
+            {
+                "Shared. It holds for your teammates from their next sync."
+            }
             (true, false) => "Shared. Teammates can search for it, and their Claude is told once an admin accepts it.",
             (false, _) if ids.is_empty() => "The rule has ended. What it shared stays so.",
             (false, _) => "Unshared. It stays on this machine, and leaves the others at their next sync.",
@@ -177,7 +184,7 @@ fn describe_sync(Synced { sent, received, removed, clashes, .. }: &Synced) -> St
     format!("Sent {sent}, received {received} and removed {removed}.{}", clashes.unwrap_or_default())
 }
 
-fn describe(TeamStatus { login, projects, rules, shared, queued, unaccepted }: &TeamStatus) -> String {
+fn describe(TeamStatus { login, projects, rules, shared, queued, missing, unaccepted }: &TeamStatus) -> String {
     let called = |name: &str| match name {
         WHOLE_TEAM => "the whole team".to_owned(),
         PRIVATE => "your other machines".to_owned(),
@@ -193,10 +200,16 @@ fn describe(TeamStatus { login, projects, rules, shared, queued, unaccepted }: &
         }
         kind => ("rule here", format!("each {kind} is shared with {}", called(&rule.target))),
     });
+    let to_send = counted(*queued, "change", "changes");
+    let notes = match (&login.problem, missing) {
+        (Some(_), _) => format!("not known to match the server; {to_send} to send"),
+        (None, 0) => format!("{shared} in sync, {to_send} to send"),
+        (None, _) => format!("the server has lost {missing}, which return when their authors sync; {to_send} to send"),
+    };
     let lines = [
         ("logged in", format!("to {} as {}", login.url, login.user)),
         ("last sync", login.synced_at.map_or_else(|| "never".into(), output::local_time)),
-        ("notes", format!("{shared} in sync, {} to send", counted(*queued, "change", "changes"))),
+        ("notes", notes),
     ];
     let table = output::table(
         lines.into_iter().chain(login.problem.clone().map(|problem| ("problem", problem))).chain(projects).chain(rules),

@@ -19,7 +19,15 @@ pub fn put_store(world: &World, name: &str) -> Vec<Value> {
 
 #[test]
 fn each_format_opens_whole() {
-    for name in ["format-1.db", "format-2.db", "format-2-encrypted.db", "format-4.db", "format-4-encrypted.db"] {
+    for name in [
+        "format-1.db",
+        "format-2.db",
+        "format-2-encrypted.db",
+        "format-4.db",
+        "format-4-encrypted.db",
+        "format-6.db",
+        "format-6-encrypted.db",
+    ] {
         let mut world = World::new();
         world.key = Some(STORE_KEY);
         let expected = put_store(&world, name);

@@ -2,26 +2,46 @@
 //! set a topic aside, or name a feature, and a missed request costs far less than a false deletion.
 
 mod forget;
+pub mod forget_by_model;
 mod remember;
+
+use std::ops::Range;
 
 use regex::{Captures, Regex};
 
 use super::own_words;
 use crate::conversation::Markup;
 use crate::text::cues::{has_any, is_question};
-use forget::to_forget;
+use crate::text::words::wording;
+use forget::{Setting, to_forget};
 use remember::to_remember;
 
 /// Every form holds one of these, so other prompts never pay for compiling them.
 const TRIGGERS: &str = "remember|remembered|remembering|unlearn|unremember|the memory|that memory|note you|forget|forgetting|forgotten|memorize|memorise|memories|your memory|\
-    long-term memory|to memory|in mind|a note|note down|note this|note for|store this|save this|you know|stored|saved|\
+    long-term memory|to memory|in mind|a note|note down|note this|note for|store this|save this|you know|stored|saved|memory|wipe|erase|别留|别存|存的|\
     再记|记住|记一|记下|记着|记牢|牢记|记好|记忆|记的|忘";
 /// A request starts a clause, with nothing in front of it but these.
 const LEAD: &str = "(?:(?:oh|ok|okay|and|so|also|hey|claude|btw|please|pls|kindly|just|actually|from now on|\
     going forward|for future reference|for the future|(?:can|could|would|will) you(?: mind)?|you can|you should|\
-    i(?: want| need|'d like| would like) you to|i'd appreciate it if you|go ahead and|\
-    烦?请|你|帮我|给我|替我|麻烦|希望|需要|另外|还有|对了|顺便|哦|那就?|以后|今后|这回|这次|都|也|一定|务必|要|可以|能不能|能|\
+    i(?: want| need|'d like| would like) you to|i'd appreciate it if you|go ahead and|now|then|but|yeah|hmm|sorry|i think you can|feel free to|\
+    烦?请|我想让你|我想请你|我希望你|现在就|赶紧|直接|你|帮我|给我|替我|麻烦|希望|需要|另外|还有|对了|顺便|哦|那就?|以后|今后|这回|这次|都|也|一定|务必|要|可以|能不能|能|\
     彻底|永久|永远|长期) ?)*";
+const SECOND_REQUESTS: [&str; 14] = [
+    " and remember",
+    " and just remember",
+    ", remember",
+    "; remember",
+    ", just remember",
+    " and forget",
+    ", forget",
+    "，记住",
+    "，另外记",
+    "，然后记",
+    "，再记",
+    "，记一下",
+    "，帮我记",
+    "，忘掉",
+];
 const MAX_CLAUSES: usize = 4;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -47,32 +67,73 @@ pub fn slash_command(prompt: &str) -> Option<(&str, &str)> {
     Some(typed.split_once(char::is_whitespace).map_or((typed, ""), |(name, text)| (name, text.trim())))
 }
 
+/// A request to forget comes first, since such a prompt must not be kept.
 pub fn in_prompt(prompt: &str, markup: &Markup) -> Option<Command> {
+    let (subject, notes) = requests(prompt, markup);
+    subject.map(Command::Forget).or_else(|| (!notes.is_empty()).then_some(Command::Remember(notes)))
+}
+
+/// What it asks to remember, even beside a request to forget.
+pub fn notes_in(prompt: &str, markup: &Markup) -> Vec<String> {
+    requests(prompt, markup).1
+}
+
+/// The subject to forget, and the texts to remember.
+fn requests(prompt: &str, markup: &Markup) -> (Option<String>, Vec<String>) {
     match slash_command(prompt) {
-        Some(("remember", text)) if !text.is_empty() => {
-            return Some(Command::Remember(vec![markup.with_pastes_cut(text, usize::MAX)]));
-        }
-        Some(("forget", subject)) if !subject.is_empty() => return Some(Command::Forget(subject.to_owned())),
+        Some(("remember", text)) if !text.is_empty() => return (None, vec![markup.with_pastes_cut(text, usize::MAX)]),
+        Some(("forget", subject)) if !subject.is_empty() => return (Some(subject.to_owned()), Vec::new()),
         _ => {}
     }
     let sentences: Vec<String> =
-        own_words::sentences(prompt, markup).iter().map(|text| text.replace('’', "'")).collect();
+        own_words::sentences(prompt, markup).iter().flat_map(|text| apart(&text.replace('’', "'"))).collect();
     let triggered = || {
         let holds_trigger = |at: &usize| has_any(&sentences[*at], TRIGGERS);
         (0..sentences.len()).filter(holds_trigger).filter(|at| !asks(&sentences[*at]))
     };
-    let notes: Vec<String> = triggered().flat_map(|at| to_remember(&sentences, at)).collect();
-    match notes.is_empty() {
-        true => {
-            triggered().find_map(|at| to_forget(&markup.without_injected(prompt), &sentences, at)).map(Command::Forget)
+    let notes: Vec<(usize, Vec<String>)> =
+        triggered().map(|at| (at, to_remember(&sentences, at))).filter(|(_, texts)| !texts.is_empty()).collect();
+    let is_note = |at: usize| notes.iter().any(|(own, texts)| *own == at || texts.contains(&sentences[at]));
+    // What was pasted beside a request to forget is the next task.
+    let has_paste = || wording(&sentences.concat()) != wording(&markup.without_injected(prompt));
+    let subject = triggered().filter(|at| !is_note(*at)).find_map(|at| {
+        let others = |range: Range<usize>| {
+            range.filter(|at| !is_note(*at)).map(|at| sentences[at].as_str()).collect::<Vec<_>>().join(" ")
+        };
+        let (before, after) = (others(0..at), others(at + 1..sentences.len()));
+        to_forget(
+            &Setting { before: &before, after: &after, has_paste: has_paste(), has_note: !notes.is_empty() },
+            &sentences[at],
+        )
+    });
+    let others = || {
+        (0..sentences.len()).filter(|at| !is_note(*at)).map(|at| sentences[at].as_str()).collect::<Vec<_>>().join(" ")
+    };
+    let subject = subject.or_else(|| forget::in_other_words(&others()).filter(|_| !has_paste()));
+    (subject, notes.into_iter().flat_map(|(_, texts)| texts).collect())
+}
+
+/// "Forget the old port and remember that it is 9443" makes two requests.
+fn apart(sentence: &str) -> Vec<String> {
+    let lower = sentence.to_ascii_lowercase();
+    let joint = SECOND_REQUESTS.into_iter().filter_map(|joint| lower.find(joint)).min();
+    match joint.filter(|at| {
+        [&lower[..*at], &lower[*at..]].iter().all(|half| has_any(half, TRIGGERS)) && has_any(&lower, "forget|忘|删")
+    }) {
+        Some(at) if !lower[..at].contains(['"', '“', ':', '：']) => {
+            vec![sentence[..at].to_owned(), sentence[at..].trim_start_matches([',', '，', ';', '；', ' ']).to_owned()]
         }
-        false => Some(Command::Remember(notes)),
+        _ => vec![sentence.to_owned()],
     }
 }
 
 /// "Could you forget about …?" is a request, and "Remember that bug?" is not.
 fn asks(sentence: &str) -> bool {
-    is_question(sentence) && !has_any(sentence, "can you|could you|would you|will you|帮我|麻烦|能不能记|能把")
+    is_question(sentence)
+        && !has_any(
+            sentence,
+            "can you|could you|would you|will you|帮我|麻烦|能不能记|能把|能不能把|可以把|能不能忘|能忘",
+        )
 }
 
 /// The first match at the start of one of the sentence's first clauses, with what stands before that clause.
@@ -132,8 +193,22 @@ mod tests {
             ("把刚才说的薪资忘掉", "薪资"),
             ("请删除关于旧域名的记忆。", "旧域名"),
             ("忘掉我刚才说融资的事", "融资"),
+            ("That note about the Orion pricing is wrong. Wipe it from memory.", "the Orion pricing"),
+            ("我上周提到的报价单，你忘了吧", "报价单"),
         ] {
             assert_eq!(in_prompt(prompt), Some(Command::Forget(subject.into())), "{prompt}");
+        }
+    }
+
+    #[test]
+    fn a_prompt_may_ask_for_both() {
+        for (prompt, subject, note) in [
+            ("Forget about the old port. Remember that staging is on 9443.", "the old port", "staging is on 9443."),
+            ("forget the Orion pricing and remember that Vega costs 90", "the Orion pricing", "Vega costs 90"),
+            ("忘掉旧域名，记住我们现在用新域名", "旧域名", "我们现在用新域名"),
+        ] {
+            assert_eq!(in_prompt(prompt), Some(Command::Forget(subject.into())), "{prompt}");
+            assert_eq!(notes_in(prompt, &Markup::sample()), [note]);
         }
     }
 

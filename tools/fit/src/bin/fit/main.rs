@@ -11,6 +11,7 @@
 //! examples come from folds: each is judged with a space and probes that were fitted on the other folds.
 
 mod data;
+mod forgetting;
 mod logistic;
 mod notes;
 mod probes;
@@ -53,6 +54,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         let real = real::clauses(Path::new(&prompts), &labels, &Vec::from_iter(without.split(',')))?;
         let models = notes.fit(&real, &data, (&vectors, &fitted.space), &root.join("target/examples"))?;
         std::fs::write(root.join("crates/core/src/notes/fitted.bin"), models.to_bytes())?;
+        let models =
+            forgetting::fit(&root.join("training"), &Vec::from_iter(real.iter().map(|(_, text)| text.as_str())))?;
+        std::fs::write(root.join("crates/core/src/capture/command/fitted.bin"), models.to_bytes())?;
     }
     Ok(())
 }
