@@ -15,7 +15,7 @@ use crate::text::phrasing;
 
 use crate::vector::dot;
 
-const CLASH_CHANCE: f32 = 0.195;
+const CLASH_CHANCE: f32 = 0.203;
 /// For a note that was said in passing, since nobody is asked about it, and where there are no vectors to go by.
 const PROBABLE_CLASH_CHANCE: f32 = 0.55;
 /// A pair that is so many times as likely to say the same is no clash.

@@ -65,15 +65,16 @@ pub(super) fn subject(text: &str) -> Option<&str> {
     if chance(text) < MIN_CHANCE {
         return None;
     }
-    let (mut best, mut run): (Option<(f32, Range<usize>)>, Option<(f32, usize)>) = (None, None);
+    let (mut best, mut sum, mut start) = ((0.0, 0..0), 0.0, 0);
     for (range, inputs) in tokens(text) {
-        let (sum, start) = run.filter(|(sum, _)| *sum > 0.0).unwrap_or((0.0, range.start));
-        let sum = sum + SHIPPED.subject.log_odds(&inputs);
-        run = Some((sum, start));
-        if sum > best.as_ref().map_or(0.0, |(best, _)| *best) {
-            best = Some((sum, start..range.end));
+        if sum <= 0.0 {
+            (sum, start) = (0.0, range.start);
+        }
+        sum += SHIPPED.subject.log_odds(&inputs);
+        if sum > best.0 {
+            best = (sum, start..range.end);
         }
     }
     // A run that is hardly sure of itself mostly cuts a word in two.
-    best.filter(|(sum, _)| *sum >= MIN_SUBJECT_LOG_ODDS).map(|(_, range)| &text[range])
+    (best.0 >= MIN_SUBJECT_LOG_ODDS).then(|| &text[best.1])
 }
