@@ -58,5 +58,7 @@ pub fn repeats<'a>(clause: &SaidClause, others: &[&'a SaidClause], adapter: Adap
 /// `said` has one clause from each conversation.
 pub fn is_a_rule(said: &[&SaidClause]) -> bool {
     let chances = || said.iter().map(|clause| clause.chance);
-    said.len() > 1 && chances().sum::<f32>() >= EVIDENCE && chances().any(|chance| chance >= MIN_BEST_CHANCE)
+    // The very same words in two conversations mostly are one task that was sent again.
+    let recurs = said.len() > 2 || matches!(said, [one, other] if one.text != other.text);
+    recurs && chances().sum::<f32>() >= EVIDENCE && chances().any(|chance| chance >= MIN_BEST_CHANCE)
 }

@@ -36,6 +36,8 @@ const MAX_WIDTH: usize = 800;
 const CHANGES: &str = "now|no longer|anymore|any more|instead|switch|switched|switching|moved|moving|replace|replaced|\
     replaces|changed|migrated|dropped|rather than|raised|lowered|cut|stopped|改|换|不再|现在|迁|以后|起|调|升|降|而不|而非";
 
+/// Two notes that name different values after these need no more proof than usual.
+const BEFORE_A_VALUE: &str = "with|prefix|suffix|前缀|后缀|开头|结尾";
 const SMALL_WORDS: [&str; 6] = ["each", "every", "all", "your", "my", "any"];
 
 /// The classes of the pair models, in order. The last class is "both hold".
@@ -58,7 +60,8 @@ pub fn between(older: &StoredMemory, newer: &StoredMemory, adapter: Adapter) -> 
     let cosine = older.vectors.first().zip(newer.vectors.first()).map(|(older, newer)| dot(older, newer));
     let (older, newer) = (&older.memory, &newer.memory);
     let mut pair = Pair::new(&older.content, &newer.content);
-    if matches!(Provenance::of(newer), Provenance::Inferred(_)) {
+    let are_values = pair.differ_in_a_name() && pair.texts.iter().all(|text| has_any(text, BEFORE_A_VALUE));
+    if matches!(Provenance::of(newer), Provenance::Inferred(_)) && !are_values {
         pair.clash_chance = PROBABLE_CLASH_CHANCE;
     }
     let are_progress = [older, newer].iter().all(|note| note.kind == Kind::Progress);

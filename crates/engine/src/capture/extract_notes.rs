@@ -2,6 +2,7 @@
 //! `rules/most_repeated.rs` offers the best of a history instead.
 
 use claude_mem_agents::markup;
+use claude_mem_core::capture::clauses::stands_alone;
 use claude_mem_core::capture::redact::HIDDEN;
 use claude_mem_core::capture::{exchange, own_words, question};
 use claude_mem_core::conversation::Position;
@@ -114,7 +115,7 @@ impl Capture<'_> {
 
         let source = if strength == Strength::Plain || is_firm && self.notes.is_reversed_by(&visible, text)? {
             Provenance::STATED
-        } else if is_firm && recurrence::is_a_rule(&said) {
+        } else if is_firm && stands_alone(text) && recurrence::is_a_rule(&said) {
             Provenance::REPEATED
         } else if strength == Strength::Likely {
             Provenance::EXTRACTED
@@ -131,7 +132,9 @@ impl Capture<'_> {
         };
         let is_noted = |clause: &&&SaidClause| {
             notes.iter().any(|note| {
+                let is_guess = note.memory.status == Status::Proposed && !is_own_words(&note.memory);
                 note.memory.replaced_by.is_none()
+                    && (!is_guess || source == Provenance::EXTRACTED)
                     && [Some(&note.memory.content), note.memory.quote.as_ref()].contains(&Some(&clause.text))
             })
         };

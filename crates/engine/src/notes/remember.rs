@@ -136,9 +136,9 @@ impl Notes<'_> {
         // Across languages no word can be compared, and a changed detail may be missed.
         let has_same_language = |old: &StoredMemory| is_chinese(&old.memory.content) == is_chinese(&memory.content);
         if memory.status == Status::Proposed {
-            // The user's words must not lend their standing to a model's wording.
+            // The user's words must not lend their standing to a model's wording, or to a weaker one of their own.
             let is_draft = |old: &StoredMemory| {
-                is_own_words(memory) && old.memory.status == Status::Proposed && Provenance::of(&old.memory).is_model()
+                is_own_words(memory) && old.memory.status == Status::Proposed && !is_own_words(&old.memory)
             };
             let (drafts, alike): (Vec<_>, Vec<_>) = alike.into_iter().partition(is_draft);
             outdated.extend(drafts);
