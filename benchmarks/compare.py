@@ -42,7 +42,7 @@ def time_hooks(builds: dict[str, Path], is_encrypted: bool) -> None:
     stores = {}
     for name, binary in builds.items():
         fresh(name)
-        shutil.copytree(WORK / str(REAL), WORK / name, dirs_exist_ok=True)
+        shutil.copytree(WORK / "original", WORK / name, dirs_exist_ok=True)
         stores[name] = environment(name) | ({"CLAUDE_MEM_KEY": secrets.token_hex(32)} if is_encrypted else {})
         measure([binary, "remember", "Leave old code alone.", "--guard-path", "legacy"], stores[name])
         if is_encrypted:
@@ -63,9 +63,12 @@ def time_hooks(builds: dict[str, Path], is_encrypted: bool) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("other", type=Path, help="the other build's binary, which must know this store's format")
+    parser.add_argument("other", type=Path, help="the other build's binary, which must not be the newer")
     builds = {"this": BINARY, "other": parser.parse_args().other.resolve()}
     prepare_real_store()
+    # The older build makes the store, since it could not open the newer one's.
+    fresh("original")
+    measure([builds["other"], "import", turns_file(REAL)], environment("original"))
     time_hooks(builds, is_encrypted=False)
     time_hooks(builds, is_encrypted=True)
     print(f"\nImport of {IMPORTED_TURNS:,} turns, with embedding")
