@@ -23,7 +23,7 @@ pub struct Instructions {
 impl Instructions {
     pub fn new(files: &[String]) -> Self {
         let mut all = Self::default();
-        for sentence in files.iter().flat_map(|file| file.lines()).flat_map(in_line) {
+        for sentence in files.iter().flat_map(|file| file.split(['\n', '\r'])).flat_map(in_line) {
             let claim = unstressed(
                 sentence.trim_start_matches(|letter: char| letter.is_ascii_digit() || "-*.) ".contains(letter)),
             );

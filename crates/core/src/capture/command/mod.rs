@@ -18,7 +18,7 @@ use remember::to_remember;
 
 /// Every form holds one of these, so other prompts never pay for compiling them.
 const TRIGGERS: &str = "remember|remembered|remembering|unlearn|unremember|the memory|that memory|note you|forget|forgetting|forgotten|memorize|memorise|memories|your memory|\
-    long-term memory|to memory|in mind|a note|note down|note this|note for|store this|save this|you know|stored|saved|memory|wipe|erase|别留|别存|存的|\
+    long-term memory|to memory|in mind|a note|note down|note this|note for|store this|save this|you know|stored|saved|from memory|别留|别存|存的|\
     再记|记住|记一|记下|记着|记牢|牢记|记好|记忆|记的|忘";
 /// A request starts a clause, with nothing in front of it but these.
 const LEAD: &str = "(?:(?:oh|ok|okay|and|so|also|hey|claude|btw|please|pls|kindly|just|actually|from now on|\
