@@ -149,6 +149,19 @@ fn a_prefill_and_words_beside_a_tool_result_keep_their_blocks() {
 }
 
 #[test]
+fn a_correction_is_told_once_and_changes_no_earlier_message() {
+    let (world, api, proxy) = start(&[]);
+    let mut history = Vec::new();
+    proxy.say(&mut history, QUESTION, THINK);
+    let first = api.last().messages().remove(0);
+    world.text(&["archive", &world.field(&["list", "--kind", "fact"], "id")[0]]);
+    proxy.say(&mut history, "Thanks", THINK);
+    assert!(api.newest().contains(&format!("no longer true: {NOTE}")), "{}", api.newest());
+    proxy.say(&mut history, QUESTION, THINK);
+    assert!(!api.newest().contains("ledger") && api.last().messages()[0] == first, "{}", api.newest());
+}
+
+#[test]
 fn a_forgotten_memory_is_never_sent_again_and_the_conversation_goes_on() {
     for forget_in_chat in [false, true] {
         let (world, api, proxy) = start(&[]);
