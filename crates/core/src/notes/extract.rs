@@ -210,7 +210,12 @@ fn is_marked(text: &str) -> bool {
     has_any(text, MARKERS) || starts_with_any(text, OPENING_MARKERS) || names_a_choice(text)
 }
 
-pub fn is_for_now(text: &str) -> bool {
+/// Neither hedged nor meant only for now.
+pub fn is_firm(text: &str) -> bool {
+    confidence(text) == Confidence::High && !is_for_now(text)
+}
+
+fn is_for_now(text: &str) -> bool {
     has_any(text, FOR_NOW)
 }
 

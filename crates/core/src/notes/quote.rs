@@ -1,13 +1,12 @@
 //! Checks a model's claim that the user said something. A model can be misled by what it reads, so its note stands
 //! only if the user typed the words, and the words bear the note out.
 
-use super::extract::{confidence, is_for_now};
+use super::extract::is_firm;
 use super::fitted::Adapter;
 use super::relation::Pair;
 use crate::capture::clauses::{quotable_parts, without_fillers};
 use crate::capture::own_words::{in_line, is_mostly_quoted};
 use crate::capture::small_talk::is_small_talk;
-use crate::memory::Confidence;
 use crate::text::claim::Claim;
 use crate::text::cues::is_question;
 use crate::text::measure::{is_chinese, width};
@@ -73,8 +72,7 @@ fn bare(text: &str) -> String {
 
 /// Whether `note` says what `quote` says, and no more. It may take names from the rest of `prompt`.
 pub fn bears_out(quote: &str, note: &str, prompt: &str, adapter: Adapter) -> bool {
-    let is_passing = |text| is_for_now(text) || confidence(text) == Confidence::Low;
-    if is_passing(quote) && !is_passing(note) {
+    if !is_firm(quote) && is_firm(note) {
         return false;
     } else if bare(quote) == bare(note) {
         return true;

@@ -40,13 +40,15 @@ pub fn repeats<'a>(clause: &SaidClause, others: &[&'a SaidClause], adapter: Adap
     let mut is_repeat = |other: &&SaidClause| {
         let mut says_the_same = || {
             compared += 1;
-            let (pair, is_close) = (Pair::new(&other.text, &clause.text), cosine(other) >= CLOSE_COSINE);
-            compared <= MAX_COMPARED
-                && if is_close {
-                    !pair.differ_in_a_name() && !pair.may_clash(Some(cosine(other)), adapter)
-                } else {
-                    pair.may_say_the_same(adapter)
-                }
+            if compared > MAX_COMPARED {
+                return false;
+            }
+            let pair = Pair::new(&other.text, &clause.text);
+            if cosine(other) >= CLOSE_COSINE {
+                !pair.differ_in_a_name() && !pair.may_clash(Some(cosine(other)), adapter)
+            } else {
+                pair.may_say_the_same(adapter)
+            }
         };
         !conversations.contains(&other.conversation)
             && (other.text == clause.text || says_the_same())

@@ -56,6 +56,12 @@ pub enum Relation {
     LaterProgress,
 }
 
+impl Relation {
+    pub fn is_clash(self) -> bool {
+        matches!(self, Self::Clash | Self::Reversal)
+    }
+}
+
 pub fn between(older: &StoredMemory, newer: &StoredMemory, adapter: Adapter) -> Option<Relation> {
     let cosine = older.vectors.first().zip(newer.vectors.first()).map(|(older, newer)| dot(older, newer));
     let (older, newer) = (&older.memory, &newer.memory);
@@ -133,7 +139,7 @@ impl<'a> Pair<'a> {
     }
 
     pub fn may_clash(&self, cosine: Option<f32>, adapter: Adapter) -> bool {
-        matches!(self.relation(cosine, adapter), Some(Relation::Clash | Relation::Reversal))
+        self.relation(cosine, adapter).is_some_and(Relation::is_clash)
     }
 
     /// For each of the [`CLASSES`].

@@ -119,13 +119,14 @@ pub fn takes_up_again(older: &str, newer: &str) -> bool {
 /// Whether they give the same thing two values, as "End function names with '_a'" and "… with '_x'" do. "Import 'gzip'"
 /// and "Import 'json'" do not.
 pub fn set_two_values(older: &str, newer: &str) -> bool {
+    static AROUND: LazyLock<Vec<String>> = LazyLock::new(|| single_terms(AROUND_A_VALUE));
     let setting = |text: &str| {
         let lower = plain(text);
         let ends = VALUE_LEADS.split('|').flat_map(|lead| lower.match_indices(lead)).map(|(at, lead)| at + lead.len());
         let (lead, value) = lower.split_at(ends.filter(|end| lower[*end..].starts_with(['\'', '"', '`', '“'])).min()?);
         let lead = lead.rsplit([',', ';', '，', '；']).next()?;
         let mut subject = Stance::of(lead).kept;
-        subject.retain(|word| !single_terms(AROUND_A_VALUE).contains(word));
+        subject.retain(|word| !AROUND.contains(word));
         let value: String = value.chars().skip(1).take_while(|letter| !"'\"`”".contains(*letter)).collect();
         (size(&subject) >= 2 && !Claim::of(lead).is_negated).then_some((subject, value))
     };

@@ -13,6 +13,11 @@ pub fn is_own_words(note: &Memory) -> bool {
     note.status == Status::Proposed && was_said_as_a_rule(note)
 }
 
+/// Whether it is any other proposal: one that was said in passing, or that a model wrote.
+pub fn is_guess(note: &Memory) -> bool {
+    note.status == Status::Proposed && !was_said_as_a_rule(note)
+}
+
 pub fn was_said_as_a_rule(note: &Memory) -> bool {
     [Provenance::STATED, Provenance::REPEATED].contains(&Provenance::of(note))
 }

@@ -5,8 +5,8 @@ use serde::Serialize;
 
 use super::passage::{Passage, passages};
 use crate::capture::exchange::Side;
-use crate::memory::{Confidence, Kind, Memory, Status};
-use crate::notes::standing::is_own_words;
+use crate::memory::{Confidence, Kind, Memory};
+use crate::notes::standing::{is_guess, is_own_words};
 use crate::text::measure::{clip, is_chinese, one_line, tokens};
 use crate::text::words::wording;
 
@@ -207,7 +207,7 @@ impl Draft {
 
     fn line(&self, Entry { memory, passage, may_be_outdated, .. }: &Entry, chinese: bool) -> String {
         let mut line = String::new();
-        if memory.status == Status::Proposed && !is_own_words(memory) || memory.confidence == Confidence::Low {
+        if is_guess(memory) || memory.confidence == Confidence::Low {
             line += UNCONFIRMED.pick(chinese);
         }
         if let Some(author) = memory.teammate() {

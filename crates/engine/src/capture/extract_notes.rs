@@ -10,7 +10,7 @@ use claude_mem_core::memory::{Confidence, Key, Kind, Provenance, Status};
 use claude_mem_core::notes::extract::{self, Statement, Strength};
 use claude_mem_core::notes::recurrence::{self, SaidClause};
 use claude_mem_core::notes::relation::Pair;
-use claude_mem_core::notes::standing::is_own_words;
+use claude_mem_core::notes::standing::{is_guess, is_own_words};
 use claude_mem_core::text::words::wording;
 use claude_mem_core::vector::dot;
 use claude_mem_store as store;
@@ -111,7 +111,7 @@ impl Capture<'_> {
         self.store.write(|| message.exchanges.iter().try_for_each(|key| self.store.clauses().add(*key, &clause)))?;
         let repeats = recurrence::repeats(&clause, &Vec::from_iter(&earlier), &self.embedder.pair_adapter());
         let (said, mut text) = ([&[&clause], &repeats[..]].concat(), &clause.text);
-        let is_firm = extract::confidence(text) == Confidence::High && !extract::is_for_now(text);
+        let is_firm = extract::is_firm(text);
 
         let source = if strength == Strength::Plain || is_firm && self.notes.is_reversed_by(&visible, text)? {
             Provenance::STATED
@@ -132,9 +132,8 @@ impl Capture<'_> {
         };
         let is_noted = |clause: &&&SaidClause| {
             notes.iter().any(|note| {
-                let is_guess = note.memory.status == Status::Proposed && !is_own_words(&note.memory);
                 note.memory.replaced_by.is_none()
-                    && (!is_guess || source == Provenance::EXTRACTED)
+                    && (!is_guess(&note.memory) || source == Provenance::EXTRACTED)
                     && [Some(&note.memory.content), note.memory.quote.as_ref()].contains(&Some(&clause.text))
             })
         };

@@ -91,7 +91,7 @@ impl Forget<'_> {
                 let named: Vec<_> = ids.iter().map(|id| self.lookup.find(scope, id)).collect::<lookup::Result<_>>()?;
                 self.with_echoes(self.with_notes_taken(&visible, named)?)?
             }
-            Target::Subject(subject) => self.about(&visible, subject)?,
+            Target::Subject(subject) => self.about(subject, self.holding(&visible, subject)?)?,
             Target::OldText { id, new_text } => {
                 return Ok(self.plan_edit(scope, self.lookup.find(scope, id)?, new_text)?);
             }
@@ -126,8 +126,8 @@ impl Forget<'_> {
 
     /// A turn that is on the subject goes whole, since its answer need not name it. One that only echoes a note on it
     /// loses those sentences.
-    pub(super) fn about(&self, visible: &ScopeFilter, subject: &str) -> Result<Plan> {
-        let mut plan = self.with_echoes(self.holding(visible, subject)?)?;
+    pub(super) fn about(&self, subject: &str, matches: Vec<StoredMemory>) -> Result<Plan> {
+        let mut plan = self.with_echoes(matches)?;
         plan.whole.retain(|stored| stored.memory.kind != Kind::Exchange || !plan.cuts.contains_key(&stored.key));
         for (stored, ranges) in plan.cuts.values_mut() {
             let named = echo::naming(&stored.memory, subject);
@@ -139,7 +139,8 @@ impl Forget<'_> {
 
     pub(super) fn with_echoes(&self, whole: Vec<StoredMemory>) -> store::Result<Plan> {
         let mut plan = Plan::default();
-        self.add_echoes(&mut plan, &Vec::from_iter(whole.iter().map(|stored| (stored, Echoes::of(&stored.memory)))))?;
+        let notes = whole.iter().filter(|stored| stored.memory.kind.is_note());
+        self.add_echoes(&mut plan, &Vec::from_iter(notes.map(|stored| (stored, Echoes::of(&stored.memory)))))?;
         Ok(Plan { whole, ..plan })
     }
 

@@ -29,8 +29,9 @@ impl Forget<'_> {
     /// An exchange that would only lose some sentences is taken too, and a copy without them stands in for it.
     pub(crate) fn soft_delete_about(&self, scope: &Scope, subject: &str) -> Result<(Vec<Memory>, usize)> {
         self.soft_delete(scope, Actor::User, |visible| {
-            let (matches, plan) = (self.holding(visible, subject)?, self.about(visible, subject)?);
+            let matches = self.holding(visible, subject)?;
             check_count(&matches)?;
+            let plan = self.about(subject, matches.clone())?;
             for (StoredMemory { memory, .. }, ranges) in matches.iter().filter_map(|stored| plan.cuts.get(&stored.key))
             {
                 if let Some(content) = echo::without(&memory.content, ranges)

@@ -89,10 +89,7 @@ impl Notes<'_> {
             return Ok(());
         }
         let related = self.related_to(scope, &self.embedding.with_vector(memory)?)?;
-        let clashing = related
-            .into_iter()
-            .filter(|(_, relation)| matches!(relation, Relation::Clash | Relation::Reversal))
-            .map(|(key, _)| key);
+        let clashing = related.into_iter().filter(|(_, relation)| relation.is_clash()).map(|(key, _)| key);
         self.store.write(|| {
             let visible = self.store.scope_filter(scope)?;
             self.changes.end_disputes(&visible, Actor::Job, |id| *id == memory.id)?;

@@ -6,7 +6,7 @@ use claude_mem_core::capture::redact::Redacted;
 use claude_mem_core::memory::{Key, Memory, Provenance, Scope, Status, StoredMemory, kind_in_place_of};
 use claude_mem_core::notes::instruction::kind_of;
 use claude_mem_core::notes::relation::Relation;
-use claude_mem_core::notes::standing::is_own_words;
+use claude_mem_core::notes::standing::{is_guess, is_own_words};
 use claude_mem_core::text::claim::is_same;
 use claude_mem_core::text::measure::is_chinese;
 use claude_mem_store::{self as store, ScopeFilter};
@@ -137,9 +137,7 @@ impl Notes<'_> {
         let has_same_language = |old: &StoredMemory| is_chinese(&old.memory.content) == is_chinese(&memory.content);
         if memory.status == Status::Proposed {
             // The user's words must not lend their standing to a model's wording, or to a weaker one of their own.
-            let is_draft = |old: &StoredMemory| {
-                is_own_words(memory) && old.memory.status == Status::Proposed && !is_own_words(&old.memory)
-            };
+            let is_draft = |old: &StoredMemory| is_own_words(memory) && is_guess(&old.memory);
             let (drafts, alike): (Vec<_>, Vec<_>) = alike.into_iter().partition(is_draft);
             outdated.extend(drafts);
             // Our own guess only counts as a repeat. Its words are still in the exchange.

@@ -84,7 +84,7 @@ impl Notes<'_> {
         let newer =
             self.store.memories().find(&visible, successor)?.filter(|newer| newer.memory.status != Status::Archived);
         let relation = newer.and_then(|newer| self.relation_of_texts(&restored.content, &newer.memory.content));
-        if matches!(relation, Some(Relation::Clash | Relation::Reversal)) {
+        if relation.is_some_and(Relation::is_clash) {
             self.changes.dispute(&visible, Actor::User, &[self.lookup.find(scope, &restored.id)?], successor)?;
         }
         Ok(())

@@ -2,10 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use claude_mem_core::memory::{Memory, Provenance, Status, StoredMemory};
+use claude_mem_core::memory::{Memory, Provenance, StoredMemory};
 use claude_mem_core::notes::named_files;
 use claude_mem_core::notes::reversal::reverses;
-use claude_mem_core::notes::standing::is_own_words;
+use claude_mem_core::notes::standing::is_guess;
 use claude_mem_core::recall::staleness::{Staleness, is_stale};
 use claude_mem_store::{Dismissal, Result, ScopeFilter};
 
@@ -43,8 +43,7 @@ impl Recall<'_> {
     pub(crate) fn weighty_disputers(&self, visible: &ScopeFilter, note: &Memory) -> Result<Vec<StoredMemory>> {
         let mut newer = self.lookup.disputers(visible, note)?;
         newer.retain(|StoredMemory { memory: newer, .. }| {
-            let is_guess = newer.status == Status::Proposed && !is_own_words(newer);
-            !is_guess || !Provenance::of(newer).is_model() && reverses(&note.content, &newer.content)
+            !is_guess(newer) || !Provenance::of(newer).is_model() && reverses(&note.content, &newer.content)
         });
         Ok(newer)
     }

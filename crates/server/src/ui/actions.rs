@@ -91,13 +91,10 @@ impl Action {
 
     fn carry_out(self, &Place { engine, scope, host, .. }: &Place) -> Result<()> {
         match self {
-            Self::Edit { id, content, kind, tags } => {
-                let content = Some(content);
-                engine
-                    .notes()
-                    .edit(scope, &id, Edit { content, kind, tags: Some(tags), ..Edit::default() })
-                    .map(drop)?
-            }
+            Self::Edit { id, content, kind, tags } => engine
+                .notes()
+                .edit(scope, &id, Edit { content: Some(content), kind, tags: Some(tags), ..Edit::default() })
+                .map(drop)?,
             Self::Archive { id } => engine.notes().archive(scope, &id).map(drop)?,
             Self::Reject { id } => engine.notes().reject(scope, &id).map(drop)?,
             Self::Restore { id } => engine.notes().restore(scope, &id).map(drop)?,

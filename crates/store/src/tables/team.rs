@@ -124,7 +124,6 @@ impl Team<'_> {
         self.links_where("memory = ?", [memory])
     }
 
-    /// Its memory may have been erased since it was read.
     /// The notes that wait for an admin, in the projects in which the user is one.
     pub fn awaiting_own_acceptance(&self) -> Result<Vec<Key>> {
         let mut waiting = Vec::new();
@@ -138,6 +137,7 @@ impl Team<'_> {
         Ok(waiting)
     }
 
+    /// Its memory may have been erased since it was read.
     pub fn save_link(&self, link: &Link) -> Result<()> {
         let Link { project, id, memory, version, digest, state, rival, is_accepted } = link;
         let sql = "INSERT OR REPLACE INTO shared_notes VALUES (?, ?, (SELECT key FROM memories WHERE key = ?), ?, ?, ?, ?, ?)";

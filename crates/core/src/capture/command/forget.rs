@@ -150,8 +150,7 @@ pub fn to_forget(setting: &Setting, sentence: &str) -> Option<String> {
     let sentence = without_stop(sentence);
     let named = |(subject, is_chore): (String, bool)| {
         let subject = FRAMED.captures(&subject)?.get(1)?.as_str();
-        let is_named = subject.chars().count() > 1 && content_words(subject) > 0 && !has_any(subject, VAGUE);
-        (is_named && !(is_chore && holds_all(&terms(CHORES), subject))).then(|| subject.to_owned())
+        is_a_subject(subject, is_chore).then(|| subject.to_owned())
     };
     if has_any(&sentence.replace("现在就", ""), SET_ASIDE) {
         return None;
@@ -162,8 +161,12 @@ pub fn to_forget(setting: &Setting, sentence: &str) -> Option<String> {
 /// `text` is all that the user typed, but for what they ask to remember.
 pub fn in_other_words(text: &str) -> Option<String> {
     let subject = super::forget_by_model::subject(text).filter(|_| !has_any(text, FOR_NOW))?;
-    let is_named = content_words(subject) > 0 && subject.chars().count() > 1 && !has_any(subject, VAGUE);
-    (is_named && !holds_all(&terms(CHORES), subject)).then(|| subject.to_owned())
+    is_a_subject(subject, true).then(|| subject.to_owned())
+}
+
+fn is_a_subject(text: &str, may_be_a_chore: bool) -> bool {
+    let is_named = text.chars().count() > 1 && content_words(text) > 0 && !has_any(text, VAGUE);
+    is_named && !(may_be_a_chore && holds_all(&terms(CHORES), text))
 }
 
 /// The subject in its frame, and whether it may be a chore that is only set aside.

@@ -96,20 +96,18 @@ fn requests(prompt: &str, markup: &Markup) -> (Option<String>, Vec<String>) {
     let is_note = |at: usize| notes.iter().any(|(own, texts)| *own == at || texts.contains(&sentences[at]));
     // What was pasted beside a request to forget is the next task.
     let has_paste = || wording(&sentences.concat()) != wording(&markup.without_injected(prompt));
+    let others = |range: Range<usize>| {
+        range.filter(|at| !is_note(*at)).map(|at| sentences[at].as_str()).collect::<Vec<_>>().join(" ")
+    };
     let subject = triggered().filter(|at| !is_note(*at)).find_map(|at| {
-        let others = |range: Range<usize>| {
-            range.filter(|at| !is_note(*at)).map(|at| sentences[at].as_str()).collect::<Vec<_>>().join(" ")
-        };
         let (before, after) = (others(0..at), others(at + 1..sentences.len()));
         to_forget(
             &Setting { before: &before, after: &after, has_paste: has_paste(), has_note: !notes.is_empty() },
             &sentences[at],
         )
     });
-    let others = || {
-        (0..sentences.len()).filter(|at| !is_note(*at)).map(|at| sentences[at].as_str()).collect::<Vec<_>>().join(" ")
-    };
-    let subject = subject.or_else(|| forget::in_other_words(&others()).filter(|_| !has_paste()));
+
+    let subject = subject.or_else(|| forget::in_other_words(&others(0..sentences.len())).filter(|_| !has_paste()));
     (subject, notes.into_iter().flat_map(|(_, texts)| texts).collect())
 }
 
