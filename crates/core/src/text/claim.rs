@@ -15,7 +15,7 @@ const MANNERS: [(&str, &str); 9] = [
         " do not need to | don't need to | do not have to | don't have to | does not need to | doesn't need to | does not have to | doesn't have to | need not ",
         " needn't ",
     ),
-    (" not always | don't always | doesn't always   ", " notalways "),
+    (" not always | don't always | doesn't always | do not always | does not always ", " notalways "),
     ("不一定要|不一定|不是必须|不必须|不必|不需要|无需|不都", "毋须"),
     (" may not | can not | cannot | can't | mustn't | shouldn't | don't | doesn't | never ", " not "),
     (" has to | have to | need to | needs to | must | should | always | please | do | does | ever ", " "),
@@ -146,6 +146,7 @@ mod tests {
         for (one, other) in [
             ("You don't need to rebase before merging", "Never rebase before merging"),
             ("Don't always squash", "Don't squash"),
+            ("The job doesn't always run", "The job doesn't run"),
             ("Filter on state != done", "Filter on state = done"),
             ("Delete with git branch -D", "Delete with git branch -d"),
             ("Read `HOME`", "Read `home`"),
