@@ -83,3 +83,10 @@ fn undo_stops_once_at_an_erasure() {
     assert!(world.error(&["undo"]).contains("erased text for good"));
     assert_eq!(world.field(&["undo"], "status"), ["proposed"]);
 }
+
+#[test]
+fn restoring_a_proposal_that_is_not_archived_makes_it_active() {
+    let world = World::without_model();
+    world.import([json!({"id": "guess", "content": "Refunds take a day.", "status": "proposed"})]);
+    assert_eq!(world.json(&["restore", "guess"])["memory"]["status"], "active");
+}
