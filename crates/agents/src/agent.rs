@@ -48,6 +48,9 @@ pub trait Agent: Sync {
     /// For `doctor`.
     fn check_wiring(&self) -> install::Result<Wiring>;
 
+    /// Whether it has our hooks from an earlier version, which lack one that this version needs.
+    fn has_outdated_hooks(&self) -> bool;
+
     /// What it has kept of past work, for `setup` to import.
     fn history(&self) -> install::Result<Vec<History>>;
 }

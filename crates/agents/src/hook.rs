@@ -38,6 +38,11 @@ pub enum Action {
     BeforeOwnTool {
         needs_approval: bool,
     },
+    /// A command has failed.
+    AfterFailure {
+        output: String,
+        subagent: Option<String>,
+    },
     /// The transcript may have something new to record.
     Capture {
         final_answer: Option<String>,

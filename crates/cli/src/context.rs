@@ -30,8 +30,13 @@ impl Context {
     pub fn open(common: &Common, home: &Home, options: Options, folder: &Path) -> Result<Self> {
         let is_new = !home.data.join(STORE_FILE).exists();
         let (checkout, chosen) = (git::locate(folder), given(&common.project));
-        let engine =
-            Engine::open(Options { repository: checkout.root, has_tools: true, ..options }).map_err(AnyError::from)?;
+        let engine = Engine::open(Options {
+            repository: checkout.root,
+            branch: checkout.branch.clone(),
+            has_tools: true,
+            ..options
+        })
+        .map_err(AnyError::from)?;
         if is_new && home.is_temporary() {
             output::warning(format!(
                 "the new store in {} is in a temporary folder, which the system may empty",

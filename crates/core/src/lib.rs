@@ -12,6 +12,7 @@ pub mod sketch;
 pub mod team;
 pub mod text;
 pub mod vector;
+pub mod work;
 
 #[cfg(test)]
 fn seeded() -> proptest::test_runner::Config {

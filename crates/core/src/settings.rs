@@ -15,6 +15,7 @@ const MIN_BLOCK_TOKENS: usize = 100;
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
+    pub capture: CaptureSettings,
     pub brief: BriefSettings,
     pub recall: RecallSettings,
     pub aging: AgingSettings,
@@ -23,6 +24,19 @@ pub struct Settings {
     pub summary: SummarySettings,
     pub ask: AskSettings,
     pub redaction: RedactionSettings,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct CaptureSettings {
+    /// Record [the work](work.md) as well as what was said: errors, fixes, files, commits, to-do lists and reports.
+    pub work: bool,
+}
+
+impl Default for CaptureSettings {
+    fn default() -> Self {
+        Self { work: true }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -82,10 +96,10 @@ impl AgingSettings {
             Kind::Constraint => self.constraint,
             Kind::Preference => self.preference,
             Kind::Decision => self.decision,
-            Kind::Fact => self.fact,
+            Kind::Fact | Kind::Fix => self.fact,
             Kind::Progress => self.progress,
             Kind::Summary => self.summary,
-            Kind::Exchange => self.exchange,
+            Kind::Exchange | Kind::Work => self.exchange,
             Kind::Document => self.document,
         };
         days.get()

@@ -19,6 +19,7 @@ use crate::embedding::{Embedder, Embedding};
 use crate::error::{Cause, Failure};
 use crate::forget::Forget;
 use crate::guards::Guards;
+use crate::history::History;
 use crate::hooks::Hooks;
 use crate::import::Import;
 use crate::jobs::Jobs;
@@ -43,6 +44,8 @@ pub struct Options {
     pub timeouts: Timeouts,
     /// The checkout that the caller works in. Without one, no note is checked against its files.
     pub repository: Option<PathBuf>,
+    /// The one that is checked out there.
+    pub branch: Option<String>,
     /// Whether the model that reads the blocks has our MCP tools.
     pub has_tools: bool,
     /// When the hook began, for the log.
@@ -64,6 +67,7 @@ impl Options {
             clock: Arc::new(SystemClock),
             timeouts: Timeouts { lock: Duration::from_secs(30), allows_slow_upgrade: true },
             repository: None,
+            branch: None,
             has_tools: false,
             began: None,
         }
@@ -108,6 +112,7 @@ pub struct Engine {
     embedder: Embedder,
     clock: Arc<dyn Clock>,
     repository: Option<PathBuf>,
+    branch: Option<String>,
     has_tools: bool,
     began: Option<Instant>,
 }
@@ -122,6 +127,7 @@ impl Engine {
             embedder: options.embedder,
             clock: options.clock,
             repository: options.repository,
+            branch: options.branch,
             has_tools: options.has_tools,
             began: options.began,
         })
@@ -134,7 +140,13 @@ impl Engine {
             return Self::open(options);
         }
         self.store.set_lock_timeout(options.timeouts.lock)?;
-        Ok(Self { repository: options.repository, has_tools: options.has_tools, began: options.began, ..self })
+        Ok(Self {
+            repository: options.repository,
+            branch: options.branch,
+            has_tools: options.has_tools,
+            began: options.began,
+            ..self
+        })
     }
 
     /// Whether the store's file has been replaced, or another process waits to replace it.
@@ -151,6 +163,10 @@ impl Engine {
         &self.folder
     }
 
+    pub fn repository(&self) -> Option<&Path> {
+        self.repository.as_deref()
+    }
+
     pub fn settings(&self) -> &Settings {
         &self.settings
     }
@@ -164,6 +180,10 @@ impl Engine {
 impl Engine {
     pub fn lookup(&self) -> Lookup<'_> {
         Lookup { store: &self.store }
+    }
+
+    pub fn history(&self) -> History<'_> {
+        History { store: &self.store }
     }
 
     pub fn projects(&self) -> Projects<'_> {
@@ -193,6 +213,7 @@ impl Engine {
             clock: &*self.clock,
             embedder: &self.embedder,
             repository: self.repository.as_deref(),
+            branch: self.branch.as_deref(),
             has_tools: self.has_tools,
             lookup: self.lookup(),
             embedding: self.embedding(),
@@ -271,6 +292,7 @@ impl Engine {
     pub fn hooks(&self) -> Hooks<'_> {
         Hooks {
             store: &self.store,
+            clock: &*self.clock,
             embedder: &self.embedder,
             embedding: self.embedding(),
             sessions: self.sessions(),

@@ -12,6 +12,7 @@ mod error;
 pub mod forget;
 pub mod git;
 mod guards;
+pub mod history;
 pub mod hooks;
 pub mod import;
 pub mod jobs;

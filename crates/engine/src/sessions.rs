@@ -38,6 +38,14 @@ pub(crate) struct Session {
 }
 
 impl Session {
+    /// A subagent has a context of its own.
+    pub fn of_subagent(self, name: Option<String>) -> Self {
+        match name {
+            Some(name) => Self { id: format!("{}/{name}", self.id), transcript: None, ..self },
+            None => self,
+        }
+    }
+
     /// Where anything that is injected now will stand.
     pub fn end(&self) -> Position {
         self.transcript.as_ref().map_or(Position::START, |(agent, path)| agent.end_of_transcript(path))

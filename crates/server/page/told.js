@@ -9,6 +9,7 @@ const POLL_MILLISECONDS = 1500;
 const EVENTS = {
   prompt: t("A prompt that was not kept", "一条没有留存的提问"),
   session_start: t("A session began", "会话开始"),
+  error: t("A command failed", "命令执行失败"),
   subagent: t("A subagent began", "子智能体启动"),
   file: t("Claude opened a file", "Claude 打开了一个文件"),
 };

@@ -1,6 +1,6 @@
 // What the server sends. Its side is in src/ui/calls.rs.
 
-type Kind = "constraint" | "preference" | "decision" | "fact" | "progress" | "summary" | "exchange" | "document";
+type Kind = "constraint" | "preference" | "decision" | "fact" | "progress" | "summary" | "exchange" | "document" | "fix" | "work";
 type Status = "active" | "proposed" | "archived";
 
 interface Memory {
@@ -62,7 +62,7 @@ type Finding =
 
 interface Told {
   at: string;
-  event: "prompt" | "session_start" | "subagent" | "file";
+  event: "prompt" | "session_start" | "subagent" | "file" | "error";
   prompt: string | null;
   tokens: number;
   memories: { memory: Memory; is_outdated: boolean }[];
@@ -72,7 +72,7 @@ interface Candidate {
   memory: Memory;
   score: Record<"total" | "meaning" | "words" | "context" | "time", number>;
   gate: { passes: boolean; reason: { by: string; value?: number } };
-  verdict: "shown" | "not_relevant" | "already_in_context" | "duplicate" | "too_many" | "over_budget" | "retracted";
+  verdict: "shown" | "not_relevant" | "already_in_context" | "duplicate" | "too_many" | "over_budget" | "continued" | "retracted";
 }
 
 interface Explanation {

@@ -18,6 +18,7 @@ const VERDICTS = {
   duplicate: t("Repeats a better one", "与更好的一条重复"),
   too_many: t("No slot left", "名额已满"),
   over_budget: t("Over the budget", "超出预算"),
+  continued: t("A later turn says how it ended", "后面的对话给出了结果"),
   retracted: t("Only repeats a note that was taken back", "只是重复了已撤回的笔记"),
 };
 
@@ -37,6 +38,7 @@ function inWords({ by, value = 0 }, threshold) {
     no_leader: t("Even the best match was not convincing.", "连最佳匹配都不够有说服力。"),
     words: t(`${share} of the prompt's words match.`, `提问中 ${share} 的词能对上。`),
     identifier: t("It holds an exact identifier from the prompt.", "含有提问中的标识符。"),
+    answered_otherwise: t("A fix or a list of conversations answers it.", "已由修复记录或对话列表回答。"),
     time: t("The prompt asks only about a time.", "提问只涉及时间。"),
   };
   return reasons[by];

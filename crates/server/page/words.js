@@ -21,6 +21,8 @@ export const KINDS = {
   summary: t("Summary", "摘要"),
   exchange: t("Exchange", "对话"),
   document: t("Document", "文档"),
+  fix: t("Fix", "修复"),
+  work: t("Work", "工作记录"),
 };
 
 /** @type {Record<Status, string>} */

@@ -8,5 +8,6 @@ pub const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0004_team.sql"),
     include_str!("../migrations/0005_rules.sql"),
     include_str!("../migrations/0006_history.sql"),
+    include_str!("../migrations/0007_fixes.sql"),
 ];
 pub const LATEST: usize = MIGRATIONS.len();

@@ -12,17 +12,30 @@ use crate::hook::{Action, Event, Occasion, Reply, Start, UnreadableEvent};
 
 pub const PROJECT_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
 /// The events that `setup` subscribes to.
-pub const EVENTS: [&str; 7] =
-    ["SessionStart", "UserPromptSubmit", "SubagentStart", "PreToolUse", "Stop", "PreCompact", "SessionEnd"];
+pub const EVENTS: [&str; 8] = [
+    "SessionStart",
+    "UserPromptSubmit",
+    "SubagentStart",
+    "PreToolUse",
+    "PostToolUseFailure",
+    "Stop",
+    "PreCompact",
+    "SessionEnd",
+];
 
 /// Ours that only read, or only keep what the user said.
-pub const FREE_TOOLS: [&str; 3] = ["search", "get", "remember"];
+pub const FREE_TOOLS: [&str; 4] = ["search", "get", "history", "remember"];
 const TOOLS: &str = "Read|Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell|mcp__claude-mem__remember|\
-    mcp__plugin_mem_claude-mem__search|mcp__plugin_mem_claude-mem__get|mcp__plugin_mem_claude-mem__remember";
+    mcp__plugin_mem_claude-mem__search|mcp__plugin_mem_claude-mem__get|mcp__plugin_mem_claude-mem__remember|\
+    mcp__plugin_mem_claude-mem__history";
 
 /// The tools for which Claude Code should call an event's hook.
 pub fn matcher(event: &str) -> Option<&'static str> {
-    (event == "PreToolUse").then_some(TOOLS)
+    match event {
+        "PreToolUse" => Some(TOOLS),
+        "PostToolUseFailure" => Some("Bash|PowerShell"),
+        _ => None,
+    }
 }
 
 #[derive(Deserialize)]
@@ -38,6 +51,10 @@ struct Payload {
     tool_name: Option<String>,
     #[serde(default)]
     tool_input: Value,
+    #[serde(default)]
+    error: Value,
+    #[serde(default)]
+    is_interrupt: Value,
 }
 
 impl Payload {
@@ -76,13 +93,20 @@ pub fn read_event(input: &[u8], project_folder: Option<PathBuf>) -> Result<Optio
             Action::BeforeTool { call, subagent: payload.agent_id }
         }
         ("PreToolUse", _) if let Some(action) = payload.own_tool() => action,
+        ("PostToolUseFailure", _)
+            if let Some(output) = payload.error.as_str().filter(|_| payload.is_interrupt != true) =>
+        {
+            Action::AfterFailure { output: output.to_owned(), subagent: payload.agent_id }
+        }
         ("Stop", _) => capture(Occasion::TurnEnd),
         ("PreCompact", _) => capture(Occasion::Compaction),
         ("SessionEnd", _) => capture(Occasion::SessionEnd),
         _ => return Ok(None),
     };
     let (deadline, lock_timeout) = match action {
-        Action::Prompt(_) | Action::BeforeTool { .. } | Action::BeforeOwnTool { .. } => (2000, 250),
+        Action::Prompt(_) | Action::BeforeTool { .. } | Action::BeforeOwnTool { .. } | Action::AfterFailure { .. } => {
+            (2000, 250)
+        }
         Action::Start(_) | Action::StartSubagent => (3000, 800),
         // Claude Code may kill this one after 1.5 seconds.
         Action::Capture { occasion: Occasion::SessionEnd, .. } => (1300, 900),

@@ -80,6 +80,10 @@ impl Agent for ClaudeCode {
         install::check_wiring()
     }
 
+    fn has_outdated_hooks(&self) -> bool {
+        install::has_outdated_hooks()
+    }
+
     fn history(&self) -> Result<Vec<History>> {
         install::history()
     }

@@ -1,12 +1,15 @@
-//! The five tools: their arguments, and their replies as JSON.
+//! The tools: their arguments, and their replies as JSON.
+
+use std::path::Path;
 
 use anyhow::{Context as _, Result, anyhow, ensure};
 use claude_mem_core::memory::{Kind, Memory, Status, normalise_tags};
 use claude_mem_core::text::measure::{clip, start_within, tokens};
+use claude_mem_engine::git;
 use claude_mem_engine::import::time;
 use claude_mem_engine::mcp_tools::{Caller, ToolMemory, Unproven};
 use claude_mem_engine::notes::{Note, Remembered};
-use claude_mem_store::SearchFilter;
+use claude_mem_store::{ConversationFilter, SearchFilter};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
@@ -38,6 +41,13 @@ pub enum Call {
     },
     Get {
         ids: Vec<String>,
+    },
+    History {
+        id: Option<String>,
+        since: Option<String>,
+        until: Option<String>,
+        file: Option<String>,
+        offset: Option<usize>,
     },
     Remember {
         text: String,
@@ -83,8 +93,7 @@ impl Call {
         };
         Ok(match self {
             Self::Search { query, kind, tag, since, until, limit } => {
-                let (since, until) =
-                    (moment(since, SignedDuration::ZERO)?, moment(until, SignedDuration::new(86_399, 999_999_000))?);
+                let (since, until) = period(since, until)?;
                 let filter = SearchFilter { kind: kind_of(kind)?, tag: normalise_tags(tag).pop(), since, until };
                 let found = engine.mcp_tools().search(
                     scope,
@@ -95,6 +104,20 @@ impl Call {
                 json!({"memories": found.into_iter().map(|memory| cut(memory, EXCERPT_WIDTH)).collect::<Vec<_>>()})
             }
             Self::Get { ids } => get(context, &ids)?,
+            Self::History { id: Some(id), offset, .. } => conversation(context, &id, offset.unwrap_or(0))?,
+            Self::History { id: None, since, until, file, offset } => {
+                let ((since, until), offset) = (period(since, until)?, offset.unwrap_or(0));
+                let path = file.map(|path| git::within(engine.repository().unwrap_or(Path::new("")), &path));
+                let limit = offset.saturating_add(MAX_RESULTS);
+                let found = engine.mcp_tools().conversations(
+                    scope,
+                    &ConversationFilter { since, until, path },
+                    limit.saturating_add(1),
+                )?;
+                let page: Vec<_> =
+                    found.iter().take(limit).skip(offset).map(|overview| overview.clone().abridged()).collect();
+                json!({"conversations": page, "next_offset": (found.len() > limit).then_some(limit)})
+            }
             Self::Remember { text, kind, tags, topic, replaces, quote } => {
                 let note = Note { topic, replaces, ..note(text, kind, tags)? };
                 let (kept, unproven) = match quote {
@@ -130,6 +153,23 @@ fn get(context: &Context, ids: &[String]) -> Result<Value> {
     Ok(json!({"memories": memories}))
 }
 
+fn conversation(context: &Context, id: &str, offset: usize) -> Result<Value> {
+    let ((overview, memories), mut used) = (context.engine.mcp_tools().conversation(&context.scope, id)?, 0);
+    let count = memories.len();
+    let fits = |memory: &Value| {
+        used += tokens(&memory.to_string());
+        used <= MAX_REPLY_TOKENS
+    };
+    let page: Vec<Value> = memories
+        .into_iter()
+        .skip(offset)
+        .map(|memory| json!(cut(memory, 2 * MAX_TURN_WIDTH)))
+        .take_while(fits)
+        .collect();
+    let next = Some(offset + page.len()).filter(|next| *next < count);
+    Ok(json!({"conversation": overview.abridged(), "memories": page, "next_offset": next}))
+}
+
 fn stored(Remembered { memory, outcome, replaced, clashes, .. }: Remembered, unproven: Option<Unproven>) -> Value {
     let brief = |note: &Memory| json!({"id": note.id, "text": clip(&note.content, EXCERPT_WIDTH)});
     let clashes: Vec<Value> =
@@ -162,6 +202,11 @@ fn cut(mut memory: ToolMemory, width: usize) -> ToolMemory {
 fn kind_of(name: Option<String>) -> Result<Option<Kind>> {
     name.map(|name| name.parse().map_err(|_| anyhow!("`{name}` is not one of the kinds in the tool's schema")))
         .transpose()
+}
+
+/// Both days are included.
+fn period(since: Option<String>, until: Option<String>) -> Result<(Option<Timestamp>, Option<Timestamp>)> {
+    Ok((moment(since, SignedDuration::ZERO)?, moment(until, SignedDuration::new(86_399, 999_999_000))?))
 }
 
 /// `into_day` is added to a date that has no time.

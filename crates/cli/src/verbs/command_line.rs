@@ -9,7 +9,7 @@ use crate::output::STRONG;
 const GROUPS: [(&str, &[&str]); 8] = [
     ("Start here", &["demo", "setup", "remember", "search", "list", "forget", "doctor"]),
     ("What Claude is told", &["brief", "rules", "recall", "why", "log"]),
-    ("Your memories", &["ui", "show", "edit", "archive", "restore", "undo", "import", "export", "stats"]),
+    ("Your memories", &["ui", "history", "show", "edit", "archive", "restore", "undo", "import", "export", "stats"]),
     ("Keeping them true", &["review", "checkup", "tag", "tidy", "summarise"]),
     ("Keeping them safe", &["backup", "encrypt", "decrypt"]),
     ("With an API key", &["ask", "proxy"]),

@@ -35,6 +35,7 @@ fn describe(entry: &LogEntry, context: &Context) -> String {
         (LoggedEvent::Prompt, None) => "a prompt that was not kept".to_owned(),
         (LoggedEvent::SessionStart, _) => "the brief".to_owned(),
         (LoggedEvent::File, _) => "a file that Claude opened".to_owned(),
+        (LoggedEvent::Error, _) => "a command that failed".to_owned(),
         (LoggedEvent::Subagent, _) => "the brief, for a subagent".to_owned(),
     };
     let cost = if entry.tokens == 0 { "nothing injected".to_owned() } else { format!("about {} tokens", entry.tokens) };

@@ -14,6 +14,7 @@ mod erasure;
 mod export;
 mod findings;
 mod forget;
+mod history;
 mod import;
 mod list;
 mod log;
@@ -71,6 +72,8 @@ pub enum Verb {
     Log(log::Args),
     /// List the project's memories, newest first
     List(list::Args),
+    /// List past conversations by day, or read one
+    History(history::Args),
     /// Show one memory in full
     Show(show::Args),
     /// Change a memory
@@ -172,6 +175,7 @@ impl Verb {
             Self::Why(args) => why::run(args, &common),
             Self::Log(args) => log::run(args, &common),
             Self::List(args) => list::run(args, &common),
+            Self::History(args) => history::run(args, &common),
             Self::Show(args) => show::run(args, &common),
             Self::Edit(args) => edit::run(args, &common),
             Self::Archive(args) => edit::archive(args, &common),

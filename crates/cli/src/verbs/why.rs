@@ -110,6 +110,7 @@ fn in_words(verdict: &Verdict) -> String {
         Verdict::NotRelevant => "not recalled: the gate stopped it".to_owned(),
         Verdict::AlreadyInContext => "not recalled: it is already in context".to_owned(),
         Verdict::Duplicate(id) => format!("not recalled: it is a near-duplicate of {id}"),
+        Verdict::Continued(id) => format!("not recalled: {id} says how it ended, and comes instead"),
         Verdict::Retracted => "not recalled: it only repeats a note that was taken back".to_owned(),
         Verdict::TooMany => "not recalled: better ones took every slot of the budget".to_owned(),
         Verdict::OverBudget => "not recalled: it did not fit the budget, which recall.tokens sets".to_owned(),
@@ -154,6 +155,7 @@ fn gate_words(judgement: &Judgement) -> String {
         }
         Reason::NoLeader => "even the best match was not convincing".to_owned(),
         Reason::Words(share) => format!("with no vector to judge by, {} of the prompt's words matched", percent(share)),
+        Reason::AnsweredOtherwise => "a fix or a list of conversations answers the prompt".to_owned(),
         Reason::Identifier => "it holds an exact identifier from the prompt".to_owned(),
         Reason::Time => "the prompt asks only about a time, so what was said then passes".to_owned(),
     };

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::harness::{claude, launch, wired_world};
+use crate::harness::{claude, launch, launch_with, wired_world};
 use crate::world::{git, repository};
 
 #[test]
@@ -166,4 +166,39 @@ fn a_guarded_edit_is_not_made_unasked() {
     assert!(!guarded.exists() && free.exists());
     assert!(run.requests[1].contains("this may break your rule"), "{}", run.requests[1]);
     assert!(!run.requests[1].contains("nightly job") && run.requests[2].contains("nightly job"));
+}
+
+#[test]
+#[ignore = "needs Linux, npm and Python"]
+fn a_fix_a_files_reason_and_the_open_work_reach_the_next_conversation() {
+    let world = wired_world();
+    let source =
+        world.write("project/mean.c", "#include <math.h>\nint main(int n, char **v) { return sqrt(n) > 9; }\n");
+    let bash = |command: &str| json!({"tool": "Bash", "input": {"command": command}});
+    let task = |subject| json!({"tool": "TaskCreate", "input": {"subject": subject, "description": subject}});
+    let script = json!([
+        task("Link the program"),
+        task("Print the median"),
+        bash("cc mean.c -o mean"),
+        bash("cc mean.c -o mean -lm"),
+        {"tool": "TaskUpdate", "input": {"taskId": "1", "status": "completed"}},
+        {"text": "It links. The limit of 9 in mean.c is deliberate, because the sensor saturates there."},
+    ]);
+    let args = ["-p", "Build the statistics program", "--allowedTools", "Bash,TaskCreate,TaskUpdate"];
+    launch_with(
+        &world,
+        script,
+        &["--env", "CLAUDE_CODE_ENABLE_TASKS=1", "--env", "CLAUDE_CODE_ENABLE_TODO_TOOLS=1"],
+        &args,
+    );
+
+    let script = json!([{"tool": "Read", "input": {"file_path": source}}, bash("cc ./mean.c -o other"), {"tool": "mcp__claude-mem__history"}]);
+    let requests = claude(&world, "Hello", script, &["--allowedTools", "Bash"]).requests;
+    for (at, text) in
+        ["Done: Link the program | Left: 1) Print the median", "the sensor saturates", "mean -lm", "title_by_model"]
+            .iter()
+            .enumerate()
+    {
+        assert_eq!(requests.iter().position(|request| request.contains(text)), Some(at), "{text}: {}", requests[at]);
+    }
 }

@@ -109,7 +109,7 @@ fn follow_ups_lean_on_the_question_before_them() {
         unhooked.user(QUESTION);
         unhooked.assistant("I would have to look.");
         assert!(unhooked.prompt(follow_up).contains("ledger-archive"));
-        assert_eq!(world.chat("c").prompt(follow_up), "");
+        assert!(!world.chat("c").prompt(follow_up).contains("ledger-archive"));
     }
 }
 

@@ -12,7 +12,7 @@ fn real_transcripts_give_just_the_prompts_and_the_answers() {
     let world = World::without_model();
     let folder = fixtures();
     assert!(world.json(&["import", folder.to_str().unwrap()])["added"].as_u64() > Some(0));
-    let list = ["list", "--project", "/home/dev/project"];
+    let list = ["list", "--project", "/home/dev/project", "--kind", "exchange"];
     let expected = [
         "User: /greet Ada\nClaude: Hello, Ada.".to_owned(),
         "User: Ask a subagent which port we use.\nClaude: The subagent is running.\n\nThe subagent says 9090.".into(),
@@ -27,6 +27,8 @@ fn real_transcripts_give_just_the_prompts_and_the_answers() {
         "User: We deploy on Fridays only. Remember that.\nClaude: Noted: Fridays only.".into(),
     ];
     assert_eq!(sorted(world.contents(&list)), expected);
+    let reports = world.field(&["list", "--project", "/home/dev/project", "--kind", "summary"], "source");
+    assert_eq!(sorted(reports), ["model:compaction", "model:compaction", "model:title"]);
     assert_eq!(
         world.json(&["search", "app.py", "--project", "/home/dev/project"])["memories"][0]["paths"],
         json!(["app.py"])
@@ -43,7 +45,7 @@ fn real_transcripts_give_just_the_prompts_and_the_answers() {
 fn transcripts_of_older_clients_are_read_too() {
     let (world, folder) = (World::without_model(), std::env::var("OLDER_TRANSCRIPTS").unwrap());
     world.text(&["import", &folder, "--project", "old"]);
-    let contents = world.contents(&["list", "--project", "old"]);
+    let contents = world.contents(&["list", "--project", "old", "--kind", "exchange"]);
     let mut questions = sorted(contents.iter().map(|content| content.lines().next().unwrap().to_owned()).collect());
     questions.dedup();
     let expected = [

@@ -12,7 +12,7 @@ fn texts(memories: &Value) -> Vec<&str> {
 fn the_definitions_are_small_and_the_server_ends_with_its_input() {
     let world = World::without_model();
     let tools = &world.mcp(&[], "tools/list", json!({}))["tools"];
-    assert_eq!(tools.as_array().unwrap().len(), 5);
+    assert_eq!(tools.as_array().unwrap().len(), 6);
     assert!(tokens(&tools.to_string()) < 800, "{}", tokens(&tools.to_string()));
     assert_eq!(world.text(&["mcp"]), "");
     assert!(world.tool("search", json!({})).unwrap_err().contains("query"));

@@ -25,7 +25,7 @@ fn setting_up_twice_and_uninstalling_leaves_linked_settings_as_they_were() {
     assert_eq!(fs::read_to_string(&real).unwrap(), once);
 
     let hooks = &read(&real)["hooks"];
-    assert_eq!((hooks.as_object().unwrap().len(), hooks["Stop"].as_array().unwrap().len()), (7, 2));
+    assert_eq!((hooks.as_object().unwrap().len(), hooks["Stop"].as_array().unwrap().len()), (8, 2));
     let command = hooks["UserPromptSubmit"][0]["hooks"][0]["command"].as_str().unwrap();
     assert_eq!(
         shlex::split(command).unwrap(),

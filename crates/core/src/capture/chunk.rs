@@ -2,7 +2,7 @@
 
 use super::exchange::Side;
 use super::redact::Redactor;
-use super::{classify, exchange, small_talk};
+use super::{classify, exchange, narration, small_talk};
 use crate::conversation::Markup;
 use crate::text::measure::{clip, width};
 use crate::text::split::{Code, split};
@@ -13,7 +13,7 @@ const PART_CHARACTERS: usize = 500;
 /// How much of a long question is repeated in front of each part of its answer.
 const QUESTION_WIDTH: usize = 200;
 /// A follow-up is filed as the start of the question before it, then this, then its own words.
-const THEN: &str = " → ";
+pub const THEN: &str = " → ";
 const EARLIER_WIDTH: usize = 150;
 /// A turn up to this wide may merge with its neighbour, until together they are `MERGED_WIDTH` wide.
 const SHORT_TURN_WIDTH: usize = 160;
@@ -22,25 +22,6 @@ const MERGED_WIDTH: usize = 360;
 const MAX_PASTE_BYTES: usize = 8_000;
 /// Of a question or an answer. The rest is not recorded.
 const MAX_MESSAGE_BYTES: usize = 400_000;
-
-const ANNOUNCEMENTS: &[&str] = &[
-    "I'll ",
-    "I will ",
-    "Let me ",
-    "Let's ",
-    "Now I'll ",
-    "Now let",
-    "Next, I",
-    "First, I",
-    "First, let",
-    "I'm going to ",
-    "我来",
-    "让我",
-    "我先",
-    "现在我",
-    "现在让我",
-    "接下来我",
-];
 
 /// What was said in a turn, or what has been added to it since it was last recorded.
 pub struct Said<'a> {
@@ -114,11 +95,13 @@ fn recordable(said: &Said, markup: &Markup, redactor: &Redactor) -> Option<(Stri
     let spoken = markup.without_injected(said.question);
     let question = bounded(&markup.with_pastes_cut(&redactor.message(&spoken)?, MAX_PASTE_BYTES));
 
-    let is_announcement =
-        |text: &str| width(text) <= QUESTION_WIDTH && ANNOUNCEMENTS.iter().any(|start| text.starts_with(start));
-    let substantial =
-        said.answers.iter().enumerate().filter(|(at, text)| at + 1 == said.answers.len() || !is_announcement(text));
-    let answer = substantial.map(|(_, text)| text.trim()).collect::<Vec<_>>().join("\n\n");
+    let substance = |(at, text): (usize, &String)| match at + 1 == said.answers.len() {
+        true if narration::is_all(text) => String::new(),
+        true => text.trim().to_owned(),
+        false => narration::without(text),
+    };
+    let answer =
+        said.answers.iter().enumerate().map(substance).filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n");
     let answer = redactor.answer(&markup.without_injected(&answer), &spoken);
     Some((question, answer.map(|answer| bounded(&answer)).unwrap_or_default()))
 }

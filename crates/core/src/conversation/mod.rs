@@ -1,6 +1,7 @@
 //! A conversation in terms that fit every agent.
 
 mod markup;
+mod steps;
 
 use std::path::PathBuf;
 
@@ -8,7 +9,8 @@ use jiff::Timestamp;
 
 use crate::id::{self, Digest};
 use crate::memory::Provenance;
-pub use markup::Markup;
+pub use markup::{Markup, is_observer};
+pub use steps::{Decision, Report, Step, Todo, Undone};
 
 /// A place in a conversation. Later places are greater, and only the conversation's agent knows what else the number
 /// means.
@@ -68,6 +70,11 @@ pub struct Turn {
     /// One for each message of the assistant that has text.
     pub answers: Vec<String>,
     pub edited_paths: Vec<String>,
+    pub steps: Vec<Step>,
+    pub decisions: Vec<Decision>,
+    pub reports: Vec<Report>,
+    /// The earlier turns that the user went back on in order to type this one.
+    pub undoes: Vec<Undone>,
     pub last_answer_at: Option<Timestamp>,
     pub follows_compaction: bool,
 }
@@ -83,6 +90,10 @@ impl Turn {
             form: PromptForm::Typed,
             answers,
             edited_paths: Vec::new(),
+            steps: Vec::new(),
+            decisions: Vec::new(),
+            reports: Vec::new(),
+            undoes: Vec::new(),
             last_answer_at: None,
             follows_compaction: false,
         }

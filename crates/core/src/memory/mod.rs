@@ -50,6 +50,10 @@ pub enum Kind {
     Exchange,
     /// A chunk of an imported file.
     Document,
+    /// An error, and what was done until the command passed.
+    Fix,
+    /// The state in which a turn left the work: failing commands, commits and the to-do list.
+    Work,
 }
 
 impl Kind {

@@ -40,6 +40,11 @@ impl<'a> Provenance<'a> {
     pub const REPEATED: Self = Self::Inferred("repeated");
     /// A model worded it, and its quote from the user was checked.
     pub const QUOTED: Self = Self::User("quoted");
+    /// The user's answer in a dialog, a plan that they approved, or the option that they chose.
+    pub const DECIDED: Self = Self::User("decision");
+    pub const TITLE: Self = Self::Model("title");
+    pub const COMPACTION: Self = Self::Model("compaction");
+    pub const SUBAGENT: Self = Self::Model("subagent");
     pub const MCP_TOOL: Self = Self::Model("mcp");
     pub const SUMMARY: Self = Self::Model("summary");
     /// A summary of one day's summaries.
@@ -62,6 +67,11 @@ impl<'a> Provenance<'a> {
             Some(("team-unaccepted", name)) => Self::Teammate { name, is_accepted: false },
             _ => Self::Other(source),
         }
+    }
+
+    /// Whether an agent had a model write it for its own use.
+    pub fn is_report(self) -> bool {
+        [Self::TITLE, Self::COMPACTION, Self::SUBAGENT].contains(&self)
     }
 
     pub fn is_model(self) -> bool {

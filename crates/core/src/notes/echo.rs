@@ -157,7 +157,9 @@ impl Echoes {
         pieces(memory, |side, text| {
             let needed = match (memory.kind, side) {
                 (Kind::Summary, _) if is_akin => Likeness::Retold,
-                (Kind::Summary, _) | (Kind::Exchange, Some(Side::Claude)) => Likeness::Reworded,
+                (Kind::Summary | Kind::Fix | Kind::Work, _) | (Kind::Exchange, Some(Side::Claude)) => {
+                    Likeness::Reworded
+                }
                 _ if self.is_answers_only => return false,
                 (Kind::Exchange, _) => Likeness::AllWords,
                 _ => Likeness::Verbatim,

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::passage::{Passage, passages};
 use crate::capture::exchange::Side;
-use crate::memory::{Confidence, Kind, Memory};
+use crate::memory::{Confidence, Kind, Memory, Provenance};
 use crate::notes::standing::{is_guess, is_own_words};
 use crate::text::measure::{clip, is_chinese, one_line, tokens};
 use crate::text::words::wording;
@@ -39,6 +39,11 @@ const TITLE: Phrase = Phrase("[Project memory: constraints and background]", "[�
 pub(super) const UNCONFIRMED: Phrase = Phrase("(unconfirmed) ", "（待确认）");
 pub(super) const BY_TEAMMATE: Phrase = Phrase("(from teammate {}) ", "（来自队友 {}）");
 const TEAM_DOCUMENT: Phrase = Phrase("(team document, imported by {}) ", "（团队文档，由 {} 导入）");
+const BY_MODEL: Phrase = Phrase("(a model's words) ", "（模型所写）");
+const MORE_CONVERSATIONS: Phrase = Phrase(
+    "({} more; `claude-mem history` and the tool history list them.)",
+    "（另有 {} 次对话，可用 `claude-mem history` 或 history 工具查看。）",
+);
 const OUTDATED: Phrase = Phrase("(may be outdated)", "（此条可能过时，请确认）");
 const TOOLS: Phrase =
     Phrase("(The claude-mem tools search and get find more.)", "（claude-mem 的 search、get 工具可查到更多。）");
@@ -58,7 +63,11 @@ const LEFT_OUT: Phrase = Phrase(
 pub enum Section {
     Of(Kind),
     OwnWords,
+    File,
+    Conversations,
+    OpenWork,
     LastConversation,
+    OtherBranches,
 }
 
 impl Section {
@@ -76,6 +85,11 @@ impl Section {
             Self::Of(Kind::Summary) => Phrase("Summaries", "对话摘要"),
             Self::Of(Kind::Exchange) => Phrase("From earlier conversations", "对话记忆参考"),
             Self::Of(Kind::Document) => Phrase("From documents", "文档摘录"),
+            Self::Of(Kind::Fix) => Phrase("How this error was overcome before", "这个错误以前是怎么解决的"),
+            Self::Of(Kind::Work) | Self::OpenWork => Phrase("Open work", "未完成的工作"),
+            Self::File => Phrase("Said earlier about this file", "以前对这个文件的说明"),
+            Self::Conversations => Phrase("Conversations of that time", "那段时间的对话"),
+            Self::OtherBranches => Phrase("Open work on other branches", "其他分支上未完成的工作"),
             Self::OwnWords => Phrase("What the user has said on how to work", "用户说过的做事方式"),
             Self::LastConversation => Phrase("Where the last conversation stopped", "上次对话停在"),
         }
@@ -112,15 +126,21 @@ pub struct Draft {
     layout: Layout,
     /// For a brief, how many notes there are in all, so that it can say how many it leaves out.
     wanted_notes: Option<usize>,
+    /// The same for a list of conversations.
+    wanted_conversations: usize,
 }
 
 impl Draft {
     pub fn new(layout: Layout) -> Self {
-        Self { entries: Vec::new(), layout, wanted_notes: None }
+        Self { entries: Vec::new(), layout, wanted_notes: None, wanted_conversations: 0 }
     }
 
     pub fn of_brief(layout: Layout, wanted_notes: usize) -> Self {
         Self { wanted_notes: Some(wanted_notes), ..Self::new(layout) }
+    }
+
+    pub fn expect_conversations(&mut self, count: usize) {
+        self.wanted_conversations = count;
     }
 
     /// Whether it fitted.
@@ -185,6 +205,10 @@ impl Draft {
             lines.extend(members.iter().map(|(_, entry)| self.line(entry, chinese)));
         }
         lines.extend((left_out > 0).then(|| LEFT_OUT.pick(chinese).replace("{}", &left_out.to_string())));
+        let unlisted = self
+            .wanted_conversations
+            .saturating_sub(self.entries.iter().filter(|entry| entry.section == Section::Conversations).count());
+        lines.extend((unlisted > 0).then(|| MORE_CONVERSATIONS.pick(chinese).replace("{}", &unlisted.to_string())));
         let is_roomy_brief = self.wanted_notes.is_some() && self.layout.budget >= MIN_BUDGET_FOR_REMEMBER;
         let tools = if is_roomy_brief { TOOLS_AND_REMEMBER } else { TOOLS };
         lines.extend(self.layout.has_tools.then(|| tools.pick(chinese).to_owned()));
@@ -210,13 +234,19 @@ impl Draft {
         if is_guess(memory) || memory.confidence == Confidence::Low {
             line += UNCONFIRMED.pick(chinese);
         }
+        if Provenance::of(memory).is_report() {
+            line += BY_MODEL.pick(chinese);
+        }
         if let Some(author) = memory.teammate() {
             let mark = if memory.kind.is_note() { BY_TEAMMATE } else { TEAM_DOCUMENT };
             line += &mark.pick(chinese).replace("{}", &clip(author, SPEAKER_WIDTH));
         }
         let is_in_dispute = *may_be_outdated && !memory.disputed_by.is_empty()
             || self.memories().any(|other| other.disputed_by.contains(&memory.id));
-        if matches!(memory.kind, Kind::Exchange | Kind::Summary) || is_own_words(memory) || is_in_dispute {
+        if matches!(memory.kind, Kind::Exchange | Kind::Summary | Kind::Fix | Kind::Work)
+            || is_own_words(memory)
+            || is_in_dispute
+        {
             let said_at = if is_own_words(memory) { memory.updated_at } else { memory.created_at };
             line += &format!("{} ", self.layout.zone.to_datetime(said_at).date());
         }

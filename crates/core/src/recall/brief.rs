@@ -22,6 +22,9 @@ const MAX_SAID: usize = 100;
 /// A confirmed rule that the user seems to have changed needs the newer words beside it, even in a full brief.
 const SLACK_FOR_DISPUTES: usize = 300;
 
+/// A list that is cut short would pass for the whole.
+const SLACK_FOR_OPEN_WORK: usize = 700;
+
 pub struct Brief {
     pub block: Block,
     /// The ids of the memories that it shows in full. The others can still be recalled by match.
@@ -30,10 +33,20 @@ pub struct Brief {
     pub left_out: Vec<Memory>,
 }
 
+/// Where the work stands.
+#[derive(Default)]
+pub struct Handover {
+    /// Each in full, and with only what is left.
+    pub open: Vec<(Entry, Entry)>,
+    /// Where a conversation broke off with no list.
+    pub last_exchange: Option<Memory>,
+    pub elsewhere: Vec<Entry>,
+}
+
 pub struct Sources<'a> {
     /// Those that may be told in a brief. It takes the rules and the progress.
     pub notes: &'a [Memory],
-    pub last_exchange: Option<&'a Memory>,
+
     pub branch: Option<&'a str>,
     /// The ids that the model has already seen.
     pub in_context: &'a HashSet<String>,
@@ -41,6 +54,7 @@ pub struct Sources<'a> {
 
 pub fn compose<E>(
     sources: &Sources,
+    handover: Handover,
     staleness: &dyn Fn(&Memory) -> Result<Staleness, E>,
     layout: Layout,
 ) -> Result<Brief, E> {
@@ -89,20 +103,43 @@ pub fn compose<E>(
         let staleness = staleness(note)?;
         draft.add_all(entries(staleness.newer.iter().map(|newer| &newer.memory).chain([*note]).collect())?, 0);
     }
-    if let Some(last) = sources.last_exchange
-        && let staleness = staleness(last)?
-        && let Some(last) = &staleness.tellable(last)
-    {
-        let mut together = entries(staleness.newer.iter().map(|newer| &newer.memory).collect())?;
-        together.push(Entry {
-            section: Section::LastConversation,
-            passage: last_words(last),
-            ..Entry::of_note(last, staleness.exists())
-        });
-        draft.add_all(together, 0);
-    }
+    handover.add_to(&mut draft, staleness, sources.in_context)?;
     let left_out = confirmed.into_iter().chain(said).filter(|note| !draft.shows(&note.id)).cloned().collect();
     Ok(Brief { whole: draft.shown_whole(), block: draft.finish(), left_out })
+}
+
+impl Handover {
+    pub fn add_to<E>(
+        self,
+        draft: &mut Draft,
+        staleness: &dyn Fn(&Memory) -> Result<Staleness, E>,
+        in_context: &HashSet<String>,
+    ) -> Result<(), E> {
+        for (at, (full, short)) in self.open.into_iter().enumerate() {
+            if !draft.add(full) {
+                draft.add_all(vec![short], if at == 0 { SLACK_FOR_OPEN_WORK } else { 0 });
+            }
+        }
+        if let Some(last) = &self.last_exchange
+            && let last_staleness = staleness(last)?
+            && let Some(last) = &last_staleness.tellable(last)
+        {
+            let newer = last_staleness.newer.iter().filter(|newer| !in_context.contains(&newer.memory.id));
+            let mut together: Vec<Entry> = newer
+                .map(|newer| Ok(Entry::of_note(&newer.memory, staleness(&newer.memory)?.exists())))
+                .collect::<Result<_, E>>()?;
+            together.push(Entry {
+                section: Section::LastConversation,
+                passage: last_words(last),
+                ..Entry::of_note(last, last_staleness.exists())
+            });
+            draft.add_all(together, 0);
+        }
+        for entry in self.elsewhere {
+            draft.add(entry);
+        }
+        Ok(())
+    }
 }
 
 /// The latest note of each topic. One made on another branch counts only if there is no other.
@@ -138,9 +175,10 @@ mod tests {
     use crate::text::measure::tokens;
 
     fn brief(notes: &[Memory], budget: usize) -> Block {
-        let sources = Sources { notes, last_exchange: None, branch: Some("main"), in_context: &HashSet::new() };
+        let sources = Sources { notes, branch: Some("main"), in_context: &HashSet::new() };
         compose(
             &sources,
+            Handover::default(),
             &|_| Ok::<_, ()>(Staleness::default()),
             Layout { budget, zone: jiff::tz::TimeZone::UTC, has_tools: true },
         )

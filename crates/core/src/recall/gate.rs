@@ -56,6 +56,8 @@ pub enum Reason {
     Identifier,
     /// The prompt asks about a time and nothing else.
     Time,
+    /// The block has the fix for the pasted error, or the conversations of the time.
+    AnsweredOtherwise,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]

@@ -9,7 +9,8 @@ use super::gate::Judgement;
 use super::pool::Candidate;
 use super::rank::{Ranked, Ranker};
 use super::staleness::Staleness;
-use crate::memory::{Key, Memory};
+use crate::capture::exchange;
+use crate::memory::{Key, Memory, Provenance};
 
 pub const MAX_MEMORIES: usize = 8;
 const MAX_EXCERPTS: usize = 3;
@@ -25,6 +26,8 @@ pub enum Verdict {
     Duplicate(String),
     TooMany,
     OverBudget,
+    /// Its problem ended in the later memory with this id, which comes instead.
+    Continued(String),
     /// All that it says was taken back.
     Retracted,
 }
@@ -35,6 +38,8 @@ pub struct Packer<'a, E> {
     pub context: &'a HashSet<Key>,
     /// Asked only of what is about to be shown, since it may look at the repository.
     pub staleness: &'a dyn Fn(&Memory) -> Result<Staleness, E>,
+    /// The memories of the turn with which an exchange's thread ended, if that is a later one.
+    pub ending: &'a dyn Fn(&Candidate) -> Result<Vec<Candidate>, E>,
 }
 
 impl<E> Packer<'_, E> {
@@ -65,7 +70,7 @@ impl<E> Packer<'_, E> {
                 _ if draft.shows(id) => Verdict::Shown,
                 Some(id) => Verdict::Duplicate(id.to_string()),
                 None if !judgement.passes => Verdict::NotRelevant,
-                None => self.add(ranked.candidate, &mut draft)?,
+                None => self.add_outcome(ranked.candidate, &mut draft)?,
             };
             told.extend((verdict == Verdict::Shown).then(|| (fact(ranked), id)));
             verdicts.push(verdict);
@@ -76,12 +81,27 @@ impl<E> Packer<'_, E> {
         Ok((draft.finish(), verdicts))
     }
 
-    fn add(&self, candidate: &Candidate, draft: &mut Draft) -> Result<Verdict, E> {
+    fn add_outcome(&self, candidate: &Candidate, draft: &mut Draft) -> Result<Verdict, E> {
+        if has_no_room(&candidate.memory, draft) {
+            return Ok(Verdict::TooMany);
+        }
+        let ending = (self.ending)(candidate)?;
+        let Some(outcome) = ending.last() else { return self.add(candidate, None, draft) };
+        if self.context.contains(&outcome.key) {
+            return Ok(Verdict::AlreadyInContext);
+        }
+        Ok(match self.add(outcome, exchange::question(&candidate.memory.content), draft)? {
+            Verdict::Shown => Verdict::Continued(outcome.memory.id.clone()),
+            other => other,
+        })
+    }
+
+    /// `subject` is the question with which its thread began.
+    fn add(&self, candidate: &Candidate, subject: Option<&str>, draft: &mut Draft) -> Result<Verdict, E> {
         let memory = &candidate.memory;
 
-        let excerpts = draft.memories().filter(|shown| !shown.kind.is_note()).count();
-        if is_full(draft) || (!memory.kind.is_note() && excerpts == MAX_EXCERPTS) {
-            return Ok(Verdict::TooMany);
+        if let Some(shown) = draft.memories().find(|shown| is_same_turn(shown, memory)) {
+            return Ok(Verdict::Duplicate(shown.id.clone()));
         }
         let staleness = (self.staleness)(memory)?;
         let Some(memory) = staleness.tellable(memory) else { return Ok(Verdict::Retracted) };
@@ -95,7 +115,9 @@ impl<E> Packer<'_, E> {
         let entry = |passage| Entry { section, memory: memory.clone(), passage, may_be_outdated: staleness.exists() };
         Ok(match () {
             () if is_full(draft) => Verdict::TooMany,
-            () if self.ranker.excerpt(candidate).is_some_and(|passage| draft.add(entry(passage))) => Verdict::Shown,
+            () if self.ranker.excerpt(candidate).is_some_and(|passage| draft.add(entry(passage.under(subject)))) => {
+                Verdict::Shown
+            }
             () => Verdict::OverBudget,
         })
     }
@@ -110,6 +132,20 @@ impl<E> Packer<'_, E> {
         let is_told = |newer: &Candidate| self.context.contains(&newer.key) || draft.shows(&newer.memory.id);
         Ok(staleness.newer.is_empty() || staleness.newer.iter().any(is_told))
     }
+}
+
+fn has_no_room(memory: &Memory, draft: &Draft) -> bool {
+    is_full(draft)
+        || !memory.kind.is_note() && draft.memories().filter(|shown| !shown.kind.is_note()).count() >= MAX_EXCERPTS
+}
+
+/// Other imports give one time to all the lines of a conversation.
+fn is_same_turn(one: &Memory, other: &Memory) -> bool {
+    let is_recorded = |memory| matches!(Provenance::of(memory), Provenance::Conversation(_));
+    is_recorded(one)
+        && is_recorded(other)
+        && one.conversation.is_some()
+        && (&one.conversation, one.created_at) == (&other.conversation, other.created_at)
 }
 
 fn is_full(draft: &Draft) -> bool {

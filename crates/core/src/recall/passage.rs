@@ -3,8 +3,9 @@
 
 use std::ops::Range;
 
+use crate::capture::chunk::THEN;
 use crate::capture::exchange::{self, Side};
-use crate::memory::Memory;
+use crate::memory::{Kind, Memory, Provenance};
 use crate::text::measure::{clip, width};
 use crate::text::split::{Code, split};
 use crate::text::words;
@@ -29,6 +30,16 @@ pub struct Passage {
 }
 
 impl Passage {
+    /// With the question that began its thread in front of its own, unless it has that already.
+    pub fn under(mut self, subject: Option<&str>) -> Self {
+        if let (Some(subject), Some((Some(Side::User), own))) = (subject, self.pieces.first_mut())
+            && !own.contains(THEN)
+        {
+            *own = format!("{}{THEN}{}", clip(subject, QUESTION_WIDTH), clip(own, QUESTION_WIDTH / 2));
+        }
+        self
+    }
+
     pub fn text(&self) -> String {
         self.pieces.iter().map(|(_, text)| text.as_str()).collect::<Vec<_>>().join("\n")
     }
@@ -68,8 +79,16 @@ pub fn passages(memory: &Memory) -> Vec<Passage> {
     found
 }
 
+/// A title or a record of work serves the history and the hand-over. A search finds its words, but it answers no prompt.
+pub fn is_bookkeeping(memory: &Memory) -> bool {
+    memory.kind == Kind::Work || Provenance::of(memory) == Provenance::TITLE
+}
+
 /// The texts whose vectors stand for the memory, in the order of its passages.
 pub fn texts_to_embed(memory: &Memory) -> Vec<String> {
+    if is_bookkeeping(memory) {
+        return Vec::new();
+    }
     let labels =
         memory.speaker.iter().chain(memory.tags.iter().take(MAX_EMBEDDED_TAGS)).map(|label| clip(label, LABEL_WIDTH));
     let lead: String = labels.map(|label| label + ": ").collect();
@@ -85,7 +104,7 @@ pub fn index_terms(memory: &Memory) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::memory::{Kind, sample};
+    use crate::memory::sample;
 
     #[test]
     fn every_passage_fits_an_excerpt_and_keeps_the_question() {

@@ -6,6 +6,7 @@ use claude_mem_core::capture::clauses::stands_alone;
 use claude_mem_core::capture::redact::HIDDEN;
 use claude_mem_core::capture::{exchange, own_words, question};
 use claude_mem_core::conversation::Position;
+use claude_mem_core::id::Digest;
 use claude_mem_core::memory::{Confidence, Key, Kind, Provenance, Status};
 use claude_mem_core::notes::extract::{self, Statement, Strength};
 use claude_mem_core::notes::recurrence::{self, SaidClause};
@@ -31,6 +32,7 @@ const SAME_QUESTION_COSINE: f32 = 0.65;
 
 #[derive(Debug)]
 pub(crate) struct UserMessage {
+    pub turn: Digest,
     pub text: String,
     /// The question with which Claude had ended the turn before.
     pub asked: Option<String>,

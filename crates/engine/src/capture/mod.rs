@@ -3,6 +3,7 @@
 mod error;
 mod extract_notes;
 mod record;
+mod work;
 
 use claude_mem_agents::transcript::Entry;
 use claude_mem_core::capture::redact::Redactor;
@@ -71,6 +72,9 @@ impl Capture<'_> {
             for entry in entries {
                 match entry {
                     Entry::Turn(turn) => {
+                        let is_undone =
+                            |message: &UserMessage| turn.undoes.iter().any(|undone| undone.key == message.turn);
+                        messages.retain(|message| !is_undone(message));
                         messages.extend(self.record_in(session, &turn)?);
                         (cursor.last_turn_start, cursor.last_turn) = (turn.position, Some(turn.key));
                     }

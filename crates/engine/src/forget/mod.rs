@@ -59,6 +59,8 @@ impl Forget<'_> {
         mut sources: Vec<StoredMemory>,
     ) -> store::Result<Vec<StoredMemory>> {
         let (mut known, mut at): (HashSet<_>, _) = (sources.iter().map(|source| source.key).collect(), 0);
+        let beside = self.stored_beside(visible, &sources)?;
+        sources.extend(beside.into_iter().filter(|stored| known.insert(stored.key)));
         while let Some(source) = sources.get(at) {
             let is_derived = |other: &StoredMemory| {
                 !(other.memory.kind.is_note() && other.memory.status == Status::Active) && known.insert(other.key)
@@ -67,6 +69,28 @@ impl Forget<'_> {
             at += 1;
         }
         Ok(sources)
+    }
+
+    /// The work and the reports of the turns of these exchanges, and the titles and summaries of their whole conversations.
+    fn stored_beside(&self, visible: &ScopeFilter, sources: &[StoredMemory]) -> store::Result<Vec<StoredMemory>> {
+        let (mut turns, mut found) = (HashMap::<&String, HashSet<_>>::new(), Vec::new());
+        for StoredMemory { memory, .. } in sources.iter().filter(|source| source.memory.kind == Kind::Exchange) {
+            if let Some(id) = &memory.conversation {
+                turns.entry(id).or_default().insert(memory.created_at);
+            }
+        }
+        for (conversation, times) in turns {
+            let is_beside = |StoredMemory { memory, .. }: &StoredMemory| match Provenance::of(memory) {
+                Provenance::TITLE | Provenance::COMPACTION => true,
+                source => {
+                    times.contains(&memory.created_at)
+                        && (source == Provenance::SUBAGENT || matches!(memory.kind, Kind::Fix | Kind::Work))
+                }
+            };
+            found.extend(self.store.memories().of_conversation(visible, conversation)?.into_iter().filter(is_beside));
+        }
+        found.sort_by_key(|stored| stored.key);
+        Ok(found)
     }
 
     /// Erases what `choose` returns, which runs under the lock, from every byte of the store.
@@ -94,6 +118,10 @@ impl Forget<'_> {
                 self.changes.apply(&visible, *key, actor, Change::Shorten(rest))?;
             }
             plan.whole.iter().try_for_each(|stored| self.changes.delete(stored))?;
+            let touched = erasure.erased.iter().chain(erasure.shortened.iter().map(|cut| &cut.memory));
+            touched
+                .filter_map(|memory| memory.conversation.as_ref())
+                .try_for_each(|id| self.store.turns().mark_gap(id))?;
             let ids: HashSet<&String> = erasure.erased.iter().map(|memory| &memory.id).collect();
             self.changes.end_disputes(&visible, actor, |id| ids.contains(id))?;
             Ok(erasure)

@@ -66,6 +66,7 @@ impl Forget<'_> {
                     || matches!(memory.kind, Kind::Constraint | Kind::Preference)
                     || !self.store.team().links_of(*key)?.is_empty();
                 awaiting += usize::from(needs_confirmation);
+                memory.conversation.iter().try_for_each(|id| self.store.turns().mark_gap(id))?;
                 memories.push(self.changes.apply(
                     &visible,
                     *key,

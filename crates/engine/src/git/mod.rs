@@ -59,6 +59,13 @@ pub fn real(path: &Path) -> PathBuf {
     path.ancestors().find_map(resolved).unwrap_or_else(|| path.to_owned())
 }
 
+/// A path as the user gave it, in the form in which turns store those inside the checkout `root`.
+pub fn within(root: &Path, path: &str) -> String {
+    let whole = real(Path::new(path));
+    let inside = whole.strip_prefix(root).ok().filter(|_| Path::new(path).is_absolute()).unwrap_or(Path::new(path));
+    files::with_slashes(inside).trim_start_matches("./").trim_matches('/').to_owned()
+}
+
 fn first_line(path: &Path) -> Option<String> {
     BufReader::new(File::open(path).ok()?.take(4096)).lines().next()?.ok()
 }

@@ -17,6 +17,7 @@ use claude_mem_core::recall::block::Block;
 use claude_mem_store::{self as store, LoggedEvent, Store};
 
 use crate::capture::Capture;
+use crate::clock::Clock;
 use crate::commands::{CommandResult, Commands, kept};
 use crate::embedding::{Embedder, Embedding};
 use crate::error::{Cause, Failure, LogFailure};
@@ -26,6 +27,8 @@ use crate::notes::Notes;
 use crate::recall::{Corrections, Known, Recall};
 use crate::sessions::{Session, Sessions};
 pub use error::{Error, Result};
+
+const UPGRADE_NOTICE: &str = "upgrade notice";
 
 #[derive(Default)]
 pub struct HookOutcome {
@@ -52,6 +55,7 @@ fn is_lasting(error: &Error) -> bool {
 #[derive(Clone, Copy)]
 pub struct Hooks<'a> {
     pub(crate) store: &'a Store,
+    pub(crate) clock: &'a dyn Clock,
     pub(crate) embedder: &'a Embedder,
     pub(crate) embedding: Embedding<'a>,
     pub(crate) sessions: Sessions<'a>,
@@ -79,13 +83,16 @@ impl Hooks<'_> {
             Action::Start(start) => self.start(agent, &session, start, folder),
             Action::StartSubagent => self.start_subagent(&session),
             Action::Prompt(prompt) => self.prompt(agent, &session, &prompt),
-            Action::BeforeTool { call, subagent } => {
-                // A subagent has a context of its own.
-                let session = match subagent {
-                    Some(name) => Session { id: format!("{}/{name}", session.id), transcript: None, ..session },
-                    None => session,
-                };
-                self.before_tool(&session, &call, folder, event.working_folder.as_deref().unwrap_or(folder))
+            Action::BeforeTool { call, subagent } => self.before_tool(
+                &session.of_subagent(subagent),
+                &call,
+                folder,
+                event.working_folder.as_deref().unwrap_or(folder),
+            ),
+            Action::AfterFailure { output, subagent } => {
+                let session = session.of_subagent(subagent);
+                self.store.relax_durability()?;
+                Ok(self.with_logged_block(&session, LoggedEvent::Error, self.recall.fix_for(&session, &output)?))
             }
             Action::BeforeOwnTool { needs_approval } => {
                 // This tells the MCP server which conversation is calling.
@@ -140,6 +147,12 @@ impl Hooks<'_> {
         let waiting = self.notes.announce_waiting(&session.scope).or_log("count what waits for review").flatten();
         outcome.reply.notices = notices::at_start(self.embedder.check().err(), is_paused, waiting);
         outcome.reply.notices.extend(self.news(&session.scope, None));
+        if agent.has_outdated_hooks()
+            && self.store.jobs().claim(UPGRADE_NOTICE, self.clock.now()).or_log("note that the user was told")
+                == Some(true)
+        {
+            outcome.reply.notices.push(notices::OUTDATED_HOOKS.to_owned());
+        }
         let has_work = || -> Result<bool> { Ok(self.jobs.has_work()? || !self.sessions.abandoned()?.is_empty()) };
         match has_work() {
             Ok(has_work) => outcome.needs_worker = has_work,
@@ -213,15 +226,18 @@ impl Hooks<'_> {
         Ok(HookOutcome::with_block(block, recorded))
     }
 
+    fn with_logged_block(&self, session: &Session, event: LoggedEvent, block: Block) -> HookOutcome {
+        if block.memories.is_empty() {
+            return HookOutcome::default();
+        }
+        let recorded = self.store.write(|| self.sessions.record_injection(session, event, None, &block));
+        HookOutcome::with_block(block, recorded)
+    }
+
     fn before_tool(&self, session: &Session, call: &ToolCall, start: &Path, folder: &Path) -> Result<HookOutcome> {
         let question = notices::on_guards(&self.guards.against(&session.scope, call, start, folder)?);
         let mut outcome = match self.recall.notes_on_call(session, call, start) {
-            Ok(block) if block.memories.is_empty() => HookOutcome::default(),
-            Ok(block) => {
-                let recorded =
-                    self.store.write(|| self.sessions.record_injection(session, LoggedEvent::File, None, &block));
-                HookOutcome::with_block(block, recorded)
-            }
+            Ok(block) => self.with_logged_block(session, LoggedEvent::File, block),
             // A failure here must not take the question with it.
             Err(error) => HookOutcome::with_block(Block::default(), Err(error)),
         };

@@ -13,6 +13,7 @@ use crate::commands::{CommandResult, Forgotten, quoted, say};
 
 const RULE_WIDTH: usize = 400;
 const MAX_LISTED: usize = 10;
+pub const OUTDATED_HOOKS: &str = "This version can give Claude the fix when an error comes back, which takes one more hook. Run `claude-mem setup` to add it.";
 
 pub fn at_start(no_model: Option<claude_mem_embed::Error>, is_paused: bool, waiting: Option<usize>) -> Vec<String> {
     let no_model = no_model.map(|error| format!("Recall matches on words alone, because {error}."));

@@ -185,6 +185,7 @@ impl<'a> Storer<'a> {
         stored.skipped.extend(recorded.skipped.map(|skip| match skip {
             Skip::Known => KNOWN,
             Skip::Paused => PAUSED,
+            Skip::MachineMade => "that a program wrote",
             Skip::AboutMemory => "asking to forget or to search",
             Skip::Trivial => "with nothing to keep",
         }));
@@ -242,7 +243,7 @@ impl<'a> Storer<'a> {
     }
 
     fn was_paused(&self, memory: &Memory) -> Result<bool> {
-        Ok(memory.kind == Kind::Exchange
+        Ok(matches!(memory.kind, Kind::Exchange | Kind::Fix | Kind::Work)
             && self.import.store.pauses().was_paused(
                 memory.project.as_deref(),
                 memory.created_at,

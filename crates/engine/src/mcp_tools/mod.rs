@@ -7,7 +7,8 @@ use claude_mem_core::capture::redact::Redactor;
 use claude_mem_core::memory::{Confidence, Kind, Memory, Provenance, Scope, Status, StoredMemory};
 use claude_mem_core::settings::Settings;
 use claude_mem_core::team::documents;
-use claude_mem_store::{ScopeFilter, SearchFilter, Store};
+use claude_mem_core::work::overview::Overview;
+use claude_mem_store::{ConversationFilter, ScopeFilter, SearchFilter, Store};
 use jiff::civil::Date;
 use serde::Serialize;
 
@@ -16,6 +17,7 @@ use crate::clock::Clock;
 use crate::embedding::Embedder;
 use crate::error::LogFailure;
 use crate::forget::Forget;
+use crate::history::History;
 use crate::lookup::{self, Lookup};
 use crate::notes::{Note, Notes, Remembered};
 use crate::recall::Reader;
@@ -39,6 +41,8 @@ pub struct ToolMemory {
     pub from_teammate: Option<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub unconfirmed: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub written_by_model: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub may_be_outdated: bool,
     /// The ids of the notes that dispute it.
@@ -97,6 +101,24 @@ impl McpTools<'_> {
             memories.extend(tellable(other)?);
         }
         self.with_warnings(&visible, memories.into_iter().map(|memory| (memory.clone(), memory.content)).collect())
+    }
+
+    pub fn conversations(&self, scope: &Scope, filter: &ConversationFilter, limit: usize) -> Result<Vec<Overview>> {
+        let visible = self.store.scope_filter(scope)?;
+        Ok(History { store: self.store }.list_within(&visible, filter, limit, &self.recall.without_echoes(&visible))?)
+    }
+
+    pub fn conversation(&self, scope: &Scope, id: &str) -> Result<(Overview, Vec<ToolMemory>)> {
+        let visible = self.store.scope_filter(scope)?;
+        let (overview, memories) =
+            History { store: self.store }.read_within(&visible, id, &self.recall.without_echoes(&visible))?;
+        Ok((
+            overview,
+            self.with_warnings(
+                &visible,
+                memories.into_iter().map(|memory| (memory.clone(), memory.content)).collect(),
+            )?,
+        ))
     }
 
     pub fn remember(&self, scope: &Scope, note: Note) -> Result<Remembered> {
@@ -229,6 +251,7 @@ impl McpTools<'_> {
                 unconfirmed: memory.status == Status::Proposed
                     || memory.confidence == Confidence::Low
                     || !memory.is_injectable(),
+                written_by_model: Provenance::of(&memory).is_report(),
                 may_be_outdated: staleness.exists(),
                 see_newer: staleness.newer.into_iter().map(|newer| newer.memory.id).collect(),
                 id: memory.id,

@@ -5,7 +5,7 @@ use std::time::Duration;
 use claude_mem_agents::transcript::Entry;
 use claude_mem_agents::{Agent, markup};
 use claude_mem_core::capture::own_words;
-use claude_mem_core::conversation::{Cursor, Turn};
+use claude_mem_core::conversation::{Cursor, Decision, Turn};
 use claude_mem_core::memory::{Memory, Scope};
 use claude_mem_core::notes::quote;
 use claude_mem_core::text::words::single_terms;
@@ -100,9 +100,13 @@ impl McpTools<'_> {
     /// The user's words, all that they typed in that turn, and when. What was said in a pause or forgotten since does
     /// not count.
     fn typed_in(&self, scope: &Scope, turn: &Turn, quoted: &str) -> Result<Option<(String, String, Timestamp)>> {
-        let Some(prompt) = self.redactor.message(&turn.question) else { return Ok(None) };
-        let (sentences, at) =
-            (own_words::sentences_and_arguments(&prompt, markup()), turn.origin.at.unwrap_or_else(|| self.clock.now()));
+        let typed = [turn.question.as_str()]
+            .into_iter()
+            .chain(turn.decisions.iter().map(Decision::typed))
+            .filter_map(|text| self.redactor.message(text));
+        let sentences: Vec<String> =
+            typed.flat_map(|text| own_words::sentences_and_arguments(&text, markup())).collect();
+        let at = turn.origin.at.unwrap_or_else(|| self.clock.now());
         let Some(words) = quote::find(quoted, &sentences) else { return Ok(None) };
         let is_off_record = matches!(self.store.turns().get(&turn.key)?, TurnRecord::Closed)
             || self.store.pauses().was_paused(Some(&scope.project), at, at)?;

@@ -184,7 +184,7 @@ pub(crate) fn text_of(parts: &[Part]) -> String {
 fn words(message: &Message) -> Option<(usize, String)> {
     let start = message.parts.iter().rposition(|part| matches!(part, Part::ToolResult(_))).map_or(0, |at| at + 1);
     let mut texts = (message.parts.iter().enumerate().skip(start).rev())
-        .filter_map(|(at, part)| Some((at, markup().without_injected(part.text()?))))
+        .filter_map(|(at, part)| Some((at, markup().without_known_elements(part.text()?))))
         .filter(|(_, text)| !text.trim().is_empty());
     let found = texts.next().map(|(mut first, text)| {
         let typed = api_requests::unwrap_mid_turn(&text);

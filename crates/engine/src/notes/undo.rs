@@ -56,7 +56,9 @@ impl Notes<'_> {
             let (visible, stored) = (self.store.scope_filter(scope)?, self.lookup.find(scope, id)?);
             let mut entries = self.store.history().of_last_change_of_status(stored.key)?;
             entries.retain(|entry| entry.change != ADDED && entry.before.is_some());
-            if stored.memory.status == Status::Active { return Ok(stored.memory); } else if entries.is_empty() || stored.memory.status == Status::Proposed {
+            if stored.memory.status == Status::Active {
+                return Ok(stored.memory);
+            } else if entries.is_empty() || stored.memory.status == Status::Proposed {
                 return self.change(scope, id, Change::Restore(Status::Active));
             }
             let mut rivals = Vec::from_iter(stored.memory.replaced_by.clone());

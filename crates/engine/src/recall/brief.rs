@@ -7,7 +7,7 @@ use claude_mem_agents::Agent;
 use claude_mem_core::memory::{Key, Kind, Memory, NOTE_KINDS, Scope, Status, StoredMemory};
 use claude_mem_core::notes::instruction_files::Instructions;
 use claude_mem_core::recall::block::Block;
-use claude_mem_core::recall::brief::{self, Brief, Sources};
+use claude_mem_core::recall::brief::{self, Brief, Handover, Sources};
 use claude_mem_store::{ListFilter, Result, ScopeFilter};
 
 use super::Recall;
@@ -51,15 +51,12 @@ impl Recall<'_> {
         let in_context = stored.iter().filter(is_known).map(|note| note.memory.id.clone()).collect();
         let notes: Vec<Memory> = stored.into_iter().map(|stored| stored.memory).collect();
         // A conversation that is taken up again knows where it stopped.
-        let last = if known.seen.is_empty() { self.store.memories().last_exchange(&visible, session)? } else { None };
-        let sources = Sources {
-            notes: &notes,
-            last_exchange: last.as_ref().map(|last| &last.memory),
-            branch,
-            in_context: &in_context,
-        };
+        let handover =
+            if known.seen.is_empty() { self.handover(&visible, branch, session)? } else { Handover::default() };
+        let sources = Sources { notes: &notes, branch, in_context: &in_context };
         brief::compose(
             &sources,
+            handover,
             &self.staleness_check(&visible, BLOCK_GIT_TIMEOUT),
             self.layout(self.settings.brief.tokens),
         )

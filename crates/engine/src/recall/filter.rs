@@ -1,7 +1,8 @@
 //! The one filter on what a model may be told. Every way out of the store asks it.
 
-use claude_mem_core::memory::{Memory, Provenance, Status};
+use claude_mem_core::memory::{Kind, Memory, Provenance, Status};
 use claude_mem_core::notes::standing::{has_lapsed, is_own_words};
+use claude_mem_core::recall::passage::is_bookkeeping;
 use claude_mem_core::settings::NoteSettings;
 use jiff::Timestamp;
 
@@ -25,8 +26,12 @@ pub fn may_tell(memory: &Memory, outlet: Outlet, settings: &NoteSettings, now: T
     let is_recallable =
         is_active || memory.status == Status::Proposed && !settings.strict && !has_lapsed(memory, settings, now);
     match outlet {
-        Outlet::Brief => (is_active || is_recallable && is_own_words(memory)) && memory.is_injectable(),
-        Outlet::Block => is_recallable && memory.is_injectable(),
+        Outlet::Brief => {
+            // Where the work stands is the model's to say, and it is marked as unconfirmed.
+            let is_wrap_up = memory.kind == Kind::Progress && Provenance::of(memory) == Provenance::MCP_TOOL;
+            (is_active || is_recallable && (is_own_words(memory) || is_wrap_up)) && memory.is_injectable()
+        }
+        Outlet::Block => is_recallable && memory.is_injectable() && !is_bookkeeping(memory),
         // A teammate's note that no admin has accepted is found, and marked as unconfirmed.
         Outlet::Search => is_recallable,
         // The model can always reword or take back its own proposal.
@@ -39,8 +44,6 @@ pub fn may_tell(memory: &Memory, outlet: Outlet, settings: &NoteSettings, now: T
 
 #[cfg(test)]
 mod tests {
-    use claude_mem_core::memory::Kind;
-
     use super::*;
     use crate::testing::TestEngine;
 

@@ -11,22 +11,24 @@ mod retrieve;
 mod search;
 mod staleness;
 mod tool_notes;
+mod work;
 
 use std::collections::HashSet;
 use std::path::Path;
 
 use claude_mem_agents::markup;
 use claude_mem_core::capture::small_talk::is_small_talk;
-use claude_mem_core::memory::{Key, Memory, Scope};
+use claude_mem_core::memory::{Key, Kind, Memory, Provenance, Scope, StoredMemory};
 use claude_mem_core::recall::block::{Block, Draft, Layout};
 use claude_mem_core::recall::duplicate;
 use claude_mem_core::recall::fitted::Fitted;
-use claude_mem_core::recall::gate::{Gate, Judgement};
+use claude_mem_core::recall::gate::{Gate, Judgement, Reason};
 use claude_mem_core::recall::pack::{Packer, Verdict};
 use claude_mem_core::recall::pool::Pool;
 use claude_mem_core::recall::query::{Query, essence};
 use claude_mem_core::recall::rank::{self, Ranked, Ranker};
 use claude_mem_core::settings::{Budget, Settings};
+use claude_mem_core::work::{errors, handover};
 use claude_mem_store::{Result, Store};
 use jiff::ZonedDateTime;
 
@@ -61,6 +63,7 @@ pub struct Recall<'a> {
     pub(crate) clock: &'a dyn Clock,
     pub(crate) embedder: &'a Embedder,
     pub(crate) repository: Option<&'a Path>,
+    pub(crate) branch: Option<&'a str>,
     pub(crate) has_tools: bool,
     pub(crate) lookup: Lookup<'a>,
     pub(crate) embedding: Embedding<'a>,
@@ -112,9 +115,19 @@ impl Recall<'_> {
         finish: impl FnOnce(Trace) -> T,
     ) -> Result<T> {
         let now = self.clock.local_now();
-        let text = if is_small_talk(prompt) { String::new() } else { essence(prompt, markup()) };
+        let resumes = handover::asks_to_resume(prompt);
+        let text = if is_small_talk(prompt) || resumes { String::new() } else { essence(prompt, markup()) };
         let (query, mut pool) = self.gather(scope, text, with_team.then_some(prompt), 0, &now)?;
-        pool.candidates.retain(|candidate| self.may_tell(&candidate.memory, Outlet::Block));
+        // The model has the summary of its own compaction in front of it.
+        let is_own_summary = |memory: &Memory| {
+            Provenance::of(memory) == Provenance::COMPACTION && memory.conversation.as_deref() == session
+        };
+        // Errors of one tool are all alike in words and meaning, so a pasted one finds its fix by its signature alone.
+        let is_other_fix =
+            |memory: &Memory| memory.kind == Kind::Fix && (prompt.trim().contains('\n') || errors::reports_one(prompt));
+        pool.candidates.retain(|StoredMemory { memory, .. }| {
+            self.may_tell(memory, Outlet::Block) && !is_own_summary(memory) && !is_other_fix(memory)
+        });
         let ranker = Ranker::of(&query, &pool);
         let ranked = self.order(&ranker, &pool, &now);
 
@@ -123,9 +136,11 @@ impl Recall<'_> {
         };
         let may_lead: Vec<bool> =
             ranked.iter().map(|ranked| !(context.contains(&ranked.candidate.key) && is_own_turn(ranked))).collect();
-        let judgements = Gate::new(Fitted::shipped(), &query, &pool, &ranked).judge(&may_lead);
+        let mut judgements = Gate::new(Fitted::shipped(), &query, &pool, &ranked).judge(&may_lead);
         let visible = self.store.scope_filter(scope)?;
-        let packer = Packer { ranker: &ranker, context, staleness: &self.staleness_check(&visible, BLOCK_GIT_TIMEOUT) };
+        let (staleness, ending) =
+            (&self.staleness_check(&visible, BLOCK_GIT_TIMEOUT), &|turn: &_| self.ending(&visible, turn));
+        let packer = Packer { ranker: &ranker, context, staleness, ending };
         let mut draft = Draft::new(self.layout(self.settings.recall.tokens));
         if let Some(session) = session {
             self.add_notes(
@@ -134,6 +149,24 @@ impl Recall<'_> {
                 context,
                 &mut draft,
             )?;
+        }
+        let is_answered = if resumes {
+            self.handover(&visible, self.branch, session)?
+                .add_to(&mut draft, staleness, &HashSet::new())
+                .map(|()| true)?
+        } else if let Some(period) = pool.corpus.period.filter(|_| query.asks_only_for_a_time) {
+            self.add_conversations(&visible, period, session, &mut draft)?
+        } else if let Some(fix) = self.fix_for_paste(&visible, prompt)?.filter(|fix| !context.contains(&fix.key)) {
+            self.add_fix(&visible, &fix.memory, &mut draft).map(|()| true)?
+        } else {
+            false
+        };
+        for (judgement, _) in judgements
+            .iter_mut()
+            .zip(&ranked)
+            .filter(|(_, ranked)| is_answered && !ranked.candidate.memory.kind.is_note())
+        {
+            *judgement = Judgement { passes: false, reason: Reason::AnsweredOtherwise };
         }
         let (block, verdicts) = packer.pack(&ranked, &judgements, draft)?;
         Ok(finish(Trace { query: &query, pool: &pool, ranked: &ranked, judgements, verdicts, block }))

@@ -39,6 +39,16 @@ impl Recall<'_> {
         EchoCheck::new(*self, visible)
     }
 
+    /// Gives a memory without the sentences that echo an archived note, for a reader who sees no marks.
+    pub(crate) fn without_echoes<'a>(&'a self, visible: &'a ScopeFilter) -> impl Fn(Memory) -> Result<Option<Memory>> {
+        let echoes = self.echo_check(visible);
+        move |memory| {
+            let mut staleness = echoes.of(&memory)?;
+            staleness.retracted.append(&mut staleness.replaced);
+            Ok(staleness.tellable(&memory))
+        }
+    }
+
     /// A mere proposal casts no doubt on a note, unless it plainly reverses it.
     pub(crate) fn weighty_disputers(&self, visible: &ScopeFilter, note: &Memory) -> Result<Vec<StoredMemory>> {
         let mut newer = self.lookup.disputers(visible, note)?;

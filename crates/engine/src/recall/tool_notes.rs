@@ -16,17 +16,18 @@ use super::filter::Outlet;
 use crate::sessions::Session;
 
 impl Recall<'_> {
-    /// The notes that name the file, and the rules that apply to the call, unless they are in the model's context.
+    /// The notes that name the file, its explanations, and the rules that apply to the call, unless they are in the model's context.
     /// `start` is where the session started.
     pub(crate) fn notes_on_call(&self, session: &Session, call: &ToolCall, start: &Path) -> Result<Block> {
         let visible = self.store.scope_filter(&session.scope)?;
-        let (mut rules, mut notes) = (self.left_out(&visible, &session.id)?, Vec::new());
+        let (mut rules, mut notes, mut explanations) = (self.left_out(&visible, &session.id)?, Vec::new(), Vec::new());
         match call {
             ToolCall::Command(line) => rules.retain(|rule| applying::to_command(&rule.memory.content, line)),
             ToolCall::Read(path) | ToolCall::Edit(path) => {
                 let inside = path.strip_prefix(self.repository.unwrap_or(start)).unwrap_or(path);
                 rules.retain(|rule| applying::to_file(&rule.memory.content, &files::with_slashes(inside)));
                 let path = files::with_slashes(path);
+                explanations = self.explanations(&visible, &session.id, &path)?;
                 notes = self.lookup.load(&visible, self.store.notes().naming_file(named_files::file_name(&path))?)?;
                 notes.retain(|note| {
                     self.may_tell(&note.memory, Outlet::Block) && named_files::names(&note.memory.content, &path)
@@ -34,7 +35,7 @@ impl Recall<'_> {
             }
         }
         notes.extend(rules.into_iter().take(applying::MAX_RULES));
-        if notes.is_empty() {
+        if notes.is_empty() && explanations.is_empty() {
             return Ok(Block::default());
         }
         let context = self.store.sessions().context(&session.id)?;
@@ -44,6 +45,9 @@ impl Recall<'_> {
         });
         let mut draft = Draft::new(self.layout(self.settings.recall.tokens));
         self.add_notes(&visible, notes.iter().take(MAX_MEMORIES), &context, &mut draft)?;
+        for explanation in explanations {
+            draft.add(explanation);
+        }
         Ok(draft.finish())
     }
 }

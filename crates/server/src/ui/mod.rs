@@ -98,7 +98,12 @@ async fn answer(State(ui): State<Arc<Ui>>, Json(Envelope { project, role, call }
         broken.map_or(Ok(()), Err)?;
         let scope = project.map_or_else(|| own.clone(), |project| Scope { project, role, user: own.user.clone() });
         let is_here = scope.project == own.project;
-        let options = Options { repository: repository.clone().filter(|_| is_here), has_tools: true, ..options };
+        let options = Options {
+            repository: repository.clone().filter(|_| is_here),
+            branch: branch.clone().filter(|_| is_here),
+            has_tools: true,
+            ..options
+        };
         let branch = branch.as_deref().filter(|_| is_here);
         ui.engines
             .lend(options, |engine| call.answer(&calls::Place { engine, scope: &scope, own, branch, host: &*ui.host }))

@@ -25,6 +25,7 @@ pub enum LoggedEvent {
     SessionStart,
     Subagent,
     File,
+    Error,
 }
 
 #[derive(Debug, Clone, Serialize)]

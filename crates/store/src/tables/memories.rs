@@ -153,7 +153,11 @@ impl Memories<'_> {
 
     pub(crate) fn index_links(&self, key: Key, memory: &Memory) -> Result<()> {
         memory.cites.iter().try_for_each(|cited| self.store.summaries().add_citation(key, cited))?;
-        if memory.kind.is_note() { self.store.notes().index(key, memory) } else { Ok(()) }
+        match memory.kind {
+            Kind::Fix => self.store.fixes().index(key, memory),
+            kind if kind.is_note() => self.store.notes().index(key, memory),
+            _ => Ok(()),
+        }
     }
 
     pub fn key_of(&self, id: &str) -> Result<Option<Key>> {
@@ -226,18 +230,6 @@ impl Memories<'_> {
         Ok(())
     }
 
-    /// The newest exchange that is not of the conversation `except`.
-    pub fn last_exchange(&self, visible: &ScopeFilter, except: Option<&str>) -> Result<Option<StoredMemory>> {
-        let condition =
-            "shelf = ?1 AND kind = 'exchange' AND status = 'active' AND (?2 IS NULL OR conversation IS NOT ?2)
-            ORDER BY created_at DESC, key DESC LIMIT 1";
-        let mut newest = Vec::new();
-        for partition in visible.partitions.iter().filter(|partition| partition.project.is_some()) {
-            newest.extend(self.select(visible, condition, params![partition.id, except])?);
-        }
-        Ok(newest.into_iter().max_by_key(|stored| stored.memory.created_at))
-    }
-
     /// The last exchange of `conversation` up to the time `until`.
     pub fn last_in_conversation(
         &self,
@@ -247,7 +239,7 @@ impl Memories<'_> {
     ) -> Result<Option<StoredMemory>> {
         let condition =
             "shelf = ? AND conversation = ? AND +kind = 'exchange' AND status = 'active' AND +created_at <= ?
-            ORDER BY position DESC LIMIT 1";
+            AND source != 'user:decision' ORDER BY position DESC LIMIT 1";
         let mut last = Vec::new();
         for partition in &visible.partitions {
             last.extend(self.select(

@@ -3,7 +3,9 @@
 pub mod api_turns;
 pub mod browsing;
 pub mod clauses;
+pub mod conversations;
 pub mod corrections;
+pub mod fixes;
 pub mod history;
 pub mod jobs;
 pub mod log;
@@ -33,6 +35,14 @@ impl Store {
 
     pub fn clauses(&self) -> clauses::Clauses<'_> {
         clauses::Clauses { store: self }
+    }
+
+    pub fn conversations(&self) -> conversations::Conversations<'_> {
+        conversations::Conversations { store: self }
+    }
+
+    pub fn fixes(&self) -> fixes::Fixes<'_> {
+        fixes::Fixes { store: self }
     }
 
     pub fn corrections(&self) -> corrections::Corrections<'_> {

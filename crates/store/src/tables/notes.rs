@@ -67,7 +67,7 @@ impl Notes<'_> {
 
     /// Those that are disputed or marked as outdated, and the latest that were archived.
     pub fn doubted(&self, visible: &ScopeFilter, max_archived: u32) -> Result<Vec<StoredMemory>> {
-        let is_note = "kind NOT IN ('exchange', 'summary', 'document')";
+        let is_note = "kind IN ('constraint', 'preference', 'decision', 'fact', 'progress')";
         let condition = format!(
             "key IN (SELECT key FROM memories WHERE {IN_SCOPE} AND disputed_by != '[]'
                 UNION SELECT memory FROM dismissals WHERE finding = ?2

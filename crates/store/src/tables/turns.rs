@@ -1,6 +1,6 @@
 //! Remembers which turns have been read, so that a replay, a fork or a second import adds nothing.
 
-use claude_mem_core::id::Digest;
+use claude_mem_core::id::{self, Digest};
 use claude_mem_core::memory::Key;
 use rusqlite::params;
 
@@ -56,6 +56,15 @@ impl Turns<'_> {
                 [memory],
             )
             .map(drop)
+    }
+
+    /// Notes that something of the conversation is not to be kept, so that no title or summary of the whole is.
+    pub fn mark_gap(&self, conversation: &str) -> Result<()> {
+        self.close(&id::digest(&["gap in", conversation]))
+    }
+
+    pub fn has_gaps(&self, conversation: &str) -> Result<bool> {
+        Ok(matches!(self.get(&id::digest(&["gap in", conversation]))?, TurnRecord::Closed))
     }
 
     pub fn memories_of(&self, turn: &Digest) -> Result<Vec<Key>> {

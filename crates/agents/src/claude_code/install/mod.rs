@@ -59,6 +59,10 @@ pub fn has_hook(event: &str) -> bool {
     wired.iter().any(|(wired, program)| wired == event && which::which(program).is_ok())
 }
 
+pub(super) fn has_outdated_hooks() -> bool {
+    has_hook("SessionStart") && !has_hook("PostToolUseFailure")
+}
+
 /// Whether `setup` has registered a working MCP server. The plugin's server then offers no tools.
 pub fn has_mcp_server() -> bool {
     let file = mcp_servers().ok().filter(|file| file.has_ours().unwrap_or(false));

@@ -2,6 +2,8 @@
 
 mod parser;
 mod records;
+mod rewinds;
+mod tools;
 
 use std::fs::File;
 use std::io::{self, BufReader, Seek, SeekFrom};
@@ -38,6 +40,7 @@ pub(super) fn read(path: &Path, cursor: Cursor, final_answer: Option<&str>) -> R
 
 struct Entries {
     path: PathBuf,
+    start: Position,
     lines: Lines<BufReader<File>>,
     parser: Parser,
     final_answer: Option<String>,
@@ -53,6 +56,7 @@ impl Entries {
         file.seek(SeekFrom::Start(start.into_raw()))?;
         Ok(Self {
             path: path.to_owned(),
+            start,
             lines: Lines::new(BufReader::new(file), start.into_raw()),
             parser: Parser::default(),
             final_answer: final_answer.map(str::to_owned),
@@ -70,6 +74,9 @@ impl Entries {
         match self.parser.read(&line) {
             Ok(entry) => {
                 self.has_readable_line = true;
+                if self.parser.rewinds.take_lost_parent() && self.start > Position::START {
+                    self.find_undone(line.offset).map_err(FileError::at(&self.path))?;
+                }
                 return Ok(entry);
             }
             Err(problem) if line.is_complete() => drop(self.first_problem.get_or_insert(problem)),
@@ -77,6 +84,21 @@ impl Entries {
             Err(_) => {}
         }
         Ok(None)
+    }
+
+    /// The prompt at `offset` hangs from a record before the cursor, so only the whole file tells what it undoes.
+    fn find_undone(&mut self, offset: u64) -> io::Result<()> {
+        let mut parser = Parser::default();
+        for line in Lines::new(BufReader::new(File::open(&self.path)?), 0) {
+            let line = line?;
+            if parser.read(&line).is_ok() && line.offset == offset {
+                break;
+            }
+        }
+        if let Some((own, found)) = self.parser.undone_by_open_turn().zip(parser.undone_by_open_turn()) {
+            *own = std::mem::take(found);
+        }
+        Ok(())
     }
 
     fn finish(&mut self) -> Result<()> {

@@ -1,15 +1,18 @@
 //! Assembles the records of a transcript into turns: a human prompt and the answers to it.
 
+use std::collections::HashMap;
 use std::path::Path;
 
-use claude_mem_core::conversation::{Position, Turn, answer_digest};
+use claude_mem_core::conversation::Origin;
+use claude_mem_core::conversation::{Position, Report, Step, Turn, Undone, answer_digest};
 use claude_mem_core::id::Digest;
 use claude_mem_core::memory::Provenance;
 use claude_mem_platform::json;
 use claude_mem_platform::lines::{self, Line};
-use jiff::Timestamp;
 
-use super::records::{self, Edit, Record};
+use super::records::{self, Record};
+use super::rewinds::Rewinds;
+use super::tools::{Call, Effect};
 use crate::transcript::Entry;
 
 const SOURCE: Provenance = Provenance::Conversation("claude-code");
@@ -20,6 +23,13 @@ const MAX_EDITED_PATHS: usize = 20;
 pub struct Parser {
     open: Option<OpenTurn>,
     is_after_compaction: bool,
+    /// Another program holds this conversation.
+    is_automated: bool,
+    /// Those that came while no turn was open.
+    reports: Vec<Report>,
+    /// Old clients put titles at the top of any file, each with the id of its conversation's last record.
+    titles: HashMap<String, String>,
+    pub(super) rewinds: Rewinds,
 }
 
 /// A turn that later records may add to.
@@ -27,23 +37,27 @@ struct OpenTurn {
     turn: Turn,
     awaits_answer: bool,
     last_message: Option<String>,
-    pending_edits: Vec<Edit>,
+    pending_calls: Vec<Call>,
 }
 
 impl Parser {
     /// An error says why the line cannot be read. The lines after it still can.
     pub fn read(&mut self, line: &Line) -> Result<Option<Entry>, String> {
         let bytes = line.bytes.as_ref().ok_or_else(lines::too_long)?;
-        let (record, origin) = records::parse(&json::lenient_text(bytes)).map_err(|error| json::describe(&error))?;
+        let (record, origin, link) =
+            records::parse(&json::lenient_text(bytes)).map_err(|error| json::describe(&error))?;
         let position = Position::from_raw(line.offset);
-        Ok(match record {
-            Record::Prompt { text, form } => {
+        self.is_automated |= matches!(record, Record::Automated);
+        let entry = match record {
+            Record::Prompt { text, form } if !self.is_automated => {
                 let follows_compaction = std::mem::take(&mut self.is_after_compaction);
-                let turn = Turn { position, form, follows_compaction, ..Turn::new(SOURCE, origin, text, Vec::new()) };
-                let open = OpenTurn { turn, awaits_answer: true, last_message: None, pending_edits: Vec::new() };
+                let mut turn =
+                    Turn { position, form, follows_compaction, ..Turn::new(SOURCE, origin, text, Vec::new()) };
+                turn.undoes = self.rewinds.begin(&turn, &link.parent);
+                let open = OpenTurn { turn, awaits_answer: true, last_message: None, pending_calls: Vec::new() };
                 self.open.replace(open).map(OpenTurn::into_entry)
             }
-            Record::Foreign => self.open.take().map(OpenTurn::into_entry),
+            Record::Prompt { .. } | Record::Foreign | Record::Automated => self.open.take().map(OpenTurn::into_entry),
             // A turn goes on across an automatic compaction.
             Record::Compaction => {
                 self.is_after_compaction = true;
@@ -51,12 +65,29 @@ impl Parser {
             }
             Record::Injection(ids) => Some(Entry::Injection(position, ids)),
             other => {
-                if let Some(open) = &mut self.open {
-                    open.take_in(other, origin.at);
-                }
+                self.take_in(other, origin);
                 None
             }
-        })
+        };
+        if let Some(id) = link.id {
+            self.reports.extend(self.titles.remove(&id).map(Report::Title));
+            self.rewinds.add(id);
+        }
+        if let Some(open) = &mut self.open {
+            let new: Vec<Report> =
+                self.reports.drain(..).filter(|report| !open.turn.reports.contains(report)).collect();
+            open.turn.reports.extend(new);
+        }
+        Ok(entry)
+    }
+
+    fn take_in(&mut self, record: Record, origin: Origin) {
+        match (record, &mut self.open) {
+            (Record::Report(report), _) if !self.is_automated => self.reports.push(report),
+            (Record::OldTitle { last_record, title }, _) => drop(self.titles.insert(last_record, title)),
+            (record, Some(open)) => open.take_in(record, origin),
+            _ => {}
+        }
     }
 
     /// The last turn. `final_answer` is the one that Stop reports, which the transcript may not hold yet.
@@ -65,13 +96,17 @@ impl Parser {
         if let Some(answer) = final_answer.filter(|answer| open.awaits_answer && !answer.trim().is_empty())
             && open.turn.answers.last().is_none_or(|last| answer_digest(last) != answer_digest(answer))
         {
-            open.turn.answers.push(answer.to_owned());
+            open.add_answer(answer.to_owned());
         }
         Some(open.into_entry())
     }
 
     pub(super) fn open_turn(&self) -> Option<Digest> {
         self.open.as_ref().map(|open| open.turn.key)
+    }
+
+    pub(super) fn undone_by_open_turn(&mut self) -> Option<&mut Vec<Undone>> {
+        self.open.as_mut().map(|open| &mut open.turn.undoes)
     }
 }
 
@@ -80,39 +115,58 @@ impl OpenTurn {
         Entry::Turn(Box::new(self.turn))
     }
 
-    fn take_in(&mut self, record: Record, at: Option<Timestamp>) {
+    fn add_answer(&mut self, text: String) {
+        self.turn.steps.push(Step::Said(self.turn.answers.len()));
+        self.turn.answers.push(text);
+    }
+
+    fn take_in(&mut self, record: Record, origin: Origin) {
         match record {
-            Record::Answer { message, text, edits, ends_turn } => {
-                self.pending_edits.extend(edits);
+            Record::Answer { message, text, calls, ends_turn } => {
+                self.pending_calls.extend(calls);
                 self.awaits_answer = !ends_turn;
-                self.turn.last_answer_at = at.or(self.turn.last_answer_at);
+                self.turn.last_answer_at = origin.at.or(self.turn.last_answer_at);
+                // The model may have made a branch for the work.
+                self.turn.origin.branch = origin.branch.or(self.turn.origin.branch.take());
                 if text.trim().is_empty() {
                     return;
                 }
                 match self.turn.answers.last_mut().filter(|_| message.is_some() && message == self.last_message) {
                     Some(same_message) => same_message.extend(["\n", &text]),
-                    None => self.turn.answers.push(text),
+                    None => self.add_answer(text),
                 }
                 self.last_message = message;
             }
-            Record::ToolResults(succeeded) => {
+            Record::ToolResults(results) => {
                 (self.awaits_answer, self.last_message) = (true, None);
-                for edit in self.pending_edits.extract_if(.., |edit| succeeded.contains(&edit.call)) {
-                    let inside = self
-                        .turn
-                        .origin
-                        .folder
-                        .as_ref()
-                        .and_then(|folder| Path::new(&edit.path).strip_prefix(folder).ok());
-                    let path = inside.and_then(Path::to_str).unwrap_or(&edit.path).to_owned();
-                    if !self.turn.edited_paths.contains(&path) && self.turn.edited_paths.len() < MAX_EDITED_PATHS {
-                        self.turn.edited_paths.push(path);
-                    }
+                for result in results {
+                    let call = self.pending_calls.extract_if(.., |call| call.id == result.call).next();
+                    call.iter().flat_map(|call| call.effects(&result)).for_each(|effect| self.apply(effect));
                 }
             }
-            Record::Notification => self.awaits_answer = true,
+            Record::Notification(report) => {
+                self.awaits_answer = true;
+                self.turn.reports.extend(report.map(Report::Subagent));
+            }
             Record::Interrupt => self.awaits_answer = false,
             _ => {}
+        }
+    }
+
+    fn apply(&mut self, effect: Effect) {
+        let turn = &mut self.turn;
+        match effect {
+            Effect::Step(Step::Edited(path)) => {
+                let inside = turn.origin.folder.as_ref().and_then(|folder| Path::new(&path).strip_prefix(folder).ok());
+                let path = inside.and_then(Path::to_str).unwrap_or(&path).to_owned();
+                if !turn.edited_paths.contains(&path) && turn.edited_paths.len() < MAX_EDITED_PATHS {
+                    turn.edited_paths.push(path.clone());
+                }
+                turn.steps.push(Step::Edited(path));
+            }
+            Effect::Step(step) => turn.steps.push(step),
+            Effect::Decision(decision) => turn.decisions.push(decision),
+            Effect::Report(report) => turn.reports.push(report),
         }
     }
 }
