@@ -5,7 +5,7 @@ use crate::capture::own_words::in_line;
 use crate::capture::small_talk::is_small_talk;
 use crate::text::cues::{has_any, is_question, starts_with_any};
 use crate::text::measure::{clip, width};
-use crate::text::words::single_terms;
+use crate::text::words::{content_words, single_terms};
 
 const ASSENTS: &str = "ok|okay|yes|yeah|yep|sure|do that|do it|do this|go ahead|go for it|sounds good|agreed|let's|go with|\
     use|take|pick|that one|fine|option|the first|the second|the third|the last|\
@@ -23,6 +23,7 @@ const ORDINALS: [&str; 5] = [
 const LABELS: &str = "option|approach|alternative|方案|选项|選項";
 const COMPARING: &str = "option|options|approaches|alternatives|choices|ways|candidates|which|方案|选项|选择|种|種|哪";
 const MAX_PROMPT_WIDTH: usize = 100;
+const MAX_PROMPT_WORDS: usize = 6;
 const NAME_WIDTH: usize = 60;
 const REASON_WIDTH: usize = 260;
 
@@ -36,7 +37,14 @@ pub const CHOSEN: &str = "Chosen: ";
 
 pub fn may_be_made(prompt: &str) -> bool {
     let is_assent = || starts_with_any(prompt.trim(), ASSENTS) || prompt.trim().len() == 1;
-    width(prompt) <= MAX_PROMPT_WIDTH && is_assent() && !is_question(prompt) && !has_any(prompt, DISSENTS)
+    let names_several =
+        || ORDINALS.iter().filter(|ordinal| has_any(prompt, ordinal)).count() > 1 || has_any(prompt, "all|both|都");
+    width(prompt) <= MAX_PROMPT_WIDTH
+        && is_assent()
+        && content_words(prompt) <= MAX_PROMPT_WORDS
+        && !names_several()
+        && !is_question(prompt)
+        && !has_any(prompt, DISSENTS)
 }
 
 /// A sentence that names the option which `prompt` takes from `answer`, with its reason.
@@ -50,7 +58,7 @@ pub fn made(prompt: &str, answer: &str) -> Option<String> {
         !is_in_code && !line.contains("```") && !line.trim().is_empty()
     };
     let lines: Vec<&str> = answer.lines().filter(is_prose).collect();
-    let options = options(&lines)?;
+    let (options, is_counted) = options(&lines)?;
     let advice = lines.iter().rev().find_map(|line| {
         let sentences = in_line(line);
         let start =
@@ -58,9 +66,12 @@ pub fn made(prompt: &str, answer: &str) -> Option<String> {
         Some((named(sentences[start], &options)?, sentences[start..].join(" ")))
     });
     let is_bare = is_small_talk(prompt) || single_terms(prompt).len() <= 4 && has_any(prompt, "that|it|your|你|这|那");
-    let by_letter =
-        "abcde".find(&prompt.trim().to_lowercase()).filter(|at| prompt.trim().len() == 1 && *at < options.len());
-    let at = by_letter.or(named(prompt, &options)).or(advice.as_ref().filter(|_| is_bare).map(|(at, _)| *at))?;
+    let by_letter = "abcde"
+        .find(&prompt.trim().to_lowercase())
+        .filter(|at| is_counted && prompt.trim().len() == 1 && *at < options.len());
+    let at = by_letter
+        .or(named(prompt, &options).filter(|_| is_counted || advice.is_some()))
+        .or(advice.as_ref().filter(|_| is_bare).map(|(at, _)| *at))?;
     let advice = advice.filter(|(advised, text)| *advised == at && !text.contains(options[at].description));
     let reason =
         format!("{} {}", options[at].description, advice.map(|(_, text)| text).unwrap_or_default()).replace("**", "");
@@ -84,13 +95,14 @@ fn named(text: &str, options: &[Choice]) -> Option<usize> {
     by_name.map(|(_, at)| at).or_else(by_place).or_else(last)
 }
 
-/// From the first way of setting them out that gives several.
-fn options<'a>(lines: &[&'a str]) -> Option<Vec<Choice<'a>>> {
+/// From the first way of setting them out that gives several, and whether that way counts them.
+fn options<'a>(lines: &[&'a str]) -> Option<(Vec<Choice<'a>>, bool)> {
     let bare = |line: &'a str| line.trim_start_matches(['#', '*', ' ']);
     let labelled = |line: &'a str| {
         let text = bare(item(line).unwrap_or(line));
         let (label, rest) = text.split_once([':', '：', '—', '–', '.', ')'])?;
-        (starts_with_any(label, LABELS) && width(label) <= 24 && !rest.trim().is_empty()).then_some(rest)
+        let is_letter = label.len() == 1 && ("A"..="E").contains(&label);
+        ((is_letter || starts_with_any(label, LABELS)) && width(label) <= 24 && !rest.trim().is_empty()).then_some(rest)
     };
     let numbered =
         |line: &'a str| item(bare(line)).filter(|_| !line.starts_with(' ') && bare(line).starts_with(char::is_numeric));
@@ -101,22 +113,24 @@ fn options<'a>(lines: &[&'a str]) -> Option<Vec<Choice<'a>>> {
     let compares = lines
         .iter()
         .any(|line| has_any(line, COMPARING) || has_any(line, "i'd go with|i would go with|i'd pick|我会选"));
-    ways.iter().filter(|_| compares).find_map(|way| {
+    ways.iter().enumerate().filter(|_| compares).find_map(|(place, way)| {
         let found = lines.iter().enumerate().filter_map(|(at, line)| {
             let next =
                 lines.get(at + 1).filter(|next| way(next).is_none()).map_or("", |next| item(next).unwrap_or(next));
             Some(option(way(line)?, next))
         });
-        let found: Vec<Choice> =
-            found.filter(|option| !option.name.is_empty() && !starts_with_any(&option.name, ADVICE)).collect();
-        (2..=ORDINALS.len()).contains(&found.len()).then_some(found)
+        let found: Vec<Choice> = found
+            .filter(|option| !option.name.is_empty() && !starts_with_any(option.name.trim_start_matches("My "), ADVICE))
+            .collect();
+        (2..=ORDINALS.len()).contains(&found.len()).then_some((found, place < 2))
     })
 }
 
 fn option<'a>(line: &'a str, next: &'a str) -> Choice<'a> {
     let line = line.trim_start_matches(['*', ' ']);
-    let ends = ["**", ": ", "：", " - ", " — ", " – ", ". ", ", ", "，", "。"].iter().filter_map(|end| line.find(end));
-    let (name, rest) = line.split_at(ends.min().unwrap_or(line.len()));
+    let first_of = |ends: &[&str]| ends.iter().filter_map(|end| line.find(end)).min();
+    let end = first_of(&["**", ": ", "：", " - ", " — ", " – ", ". ", "。"]).or(first_of(&[", ", "，"]));
+    let (name, rest) = line.split_at(end.unwrap_or(line.len()));
     let rest = rest.trim_start_matches(|letter: char| !letter.is_alphanumeric() && !"`(（".contains(letter));
     Choice {
         name: clip(name.trim_end_matches([':', '：', '.']), NAME_WIDTH),
@@ -146,7 +160,8 @@ mod tests {
 
     #[test]
     fn doubts_and_lists_of_steps_choose_nothing() {
-        for prompt in ["ok but why the second?", "no, neither", "ok now make the logo teal and bigger"] {
+        for prompt in ["ok but why the second?", "no, neither", "ok now make the logo teal and bigger", "yeah 1 and 2"]
+        {
             assert_eq!(made(prompt, QUEUES), None, "{prompt}");
         }
         assert_eq!(made("ok", "I changed:\n1. the model\n2. the route"), None);

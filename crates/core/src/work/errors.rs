@@ -1,6 +1,6 @@
 //! Picks the few lines that say why a command failed.
 
-use super::signature::{self, is_label};
+use super::signature::{self, is_label, is_location};
 use crate::id::Digest;
 
 const MAX_LINES: usize = 3;
@@ -154,7 +154,12 @@ fn strength(line: &str) -> Option<Strength> {
         () if is_aside(line) => None,
         () if is_test => Some(Strength::Test),
         () if is_plain() => Some(Strength::Plain),
-        () => has_faint_sign().then_some(Strength::Faint),
+        // Linters give only a place and a complaint.
+        () => (has_faint_sign()
+            || line
+                .split_once(": ")
+                .is_some_and(|(place, rest)| !place.contains(' ') && !rest.starts_with("in ") && is_location(place)))
+        .then_some(Strength::Faint),
     }
 }
 

@@ -9,13 +9,18 @@ use crate::text::cues::{has_any, starts_with_any};
 use crate::text::measure::{clip, width};
 
 /// These warn the next reader off a change.
-const WARNINGS: &str = "on purpose|deliberate|deliberately|intentional|intentionally|by design|workaround|do not remove|\
+const WARNINGS: &str = "on purpose|is deliberate|are deliberate|deliberately|intentional|intentionally|by design|workaround|do not remove|\
     don't remove|must stay|must remain|has to stay|must not be|is there because|is needed because|is required because|\
     故意|有意|刻意|特意|不要删|不能删|不要改|不能改|必须保留";
 const REASONS: &str =
     "because|otherwise|so that|to avoid|to prevent|without it|the reason|因为|因為|由于|否则|以免|为了|原因是";
 /// These say why something broke, which the fix has made history.
 const FAULTS: &str = "was|were|failed|failing|error|bug|之前|报错|错误|问题";
+/// These speak of the conversation's own doings.
+const OF_THE_MOMENT: &str =
+    "i'm|i'll|i am|i will|i prefer|unstaged|untracked|staged|commit|committed|left out|left alone|worktree|這次|这次";
+/// A document explains itself.
+const DOCUMENTS: [&str; 4] = [".md", ".mdx", ".txt", ".rst"];
 const WHY: &str = "why|what is the point|what's the point|how come|为什么|為什麼|为啥|为何";
 const NOT_WHY: &str = "did you|didn't you|are you|fail|fails|failing|failed|error|not work|broken|报错|失败";
 /// A turn that edits more says little about any one of them.
@@ -26,6 +31,9 @@ const MIN_WIDTH: usize = 30;
 
 /// With a weight, of which more is better. `path` has forward slashes.
 pub fn of_file(memory: &Memory, path: &str) -> Option<(u8, Passage)> {
+    if DOCUMENTS.iter().any(|ending| path.ends_with(ending)) {
+        return None;
+    }
     let (content, mut best) = (&memory.content, None::<(u8, Passage)>);
     let is_edited = memory
         .paths
@@ -46,13 +54,19 @@ pub fn of_file(memory: &Memory, path: &str) -> Option<(u8, Passage)> {
             let names = |sentence: &str| named_files::names(sentence, path);
             let names_other = || !names(sentence) && named_files::paths(sentence).into_iter().any(named_files::is_file);
             let is_named = names(sentence) || at > 0 && names(sentences[at - 1]);
-            let is_implied = (is_asked_about || is_only_subject) && !names_other();
+            let is_implied = (is_asked_about || is_only_subject && side == Side::Claude) && !names_other();
+            if has_any(sentence, OF_THE_MOMENT) || starts_with_any(sentence, "if|如果") {
+                continue;
+            }
             let gives_reason =
-                has_any(sentence, REASONS) && !has_any(sentence, FAULTS) && !starts_with_any(sentence, "if|如果");
+                has_any(sentence, REASONS) && !has_any(sentence, FAULTS) && width(sentence) <= EXPLANATION_WIDTH;
+            // What looks odd in a file is mostly a number.
+            let has_value =
+                || sentence.split(' ').skip(1).any(|word| word.starts_with(|letter: char| letter.is_ascii_digit()));
             let weight = match () {
                 () if (is_named || is_implied) && has_any(sentence, WARNINGS) && !has_any(sentence, WHY) => 3,
                 () if asks_why && (is_asked_about && at == 0 || is_named && has_any(sentence, REASONS)) => 2,
-                () if gives_reason && (is_named || is_implied && memory.paths.len() <= 1) => 1,
+                () if gives_reason && (names(sentence) || (is_named || is_implied) && has_value()) => 1,
                 () => continue,
             };
             let start = if is_named && !names(sentence) || weight == 3 && at == 1 { at - 1 } else { at };

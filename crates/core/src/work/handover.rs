@@ -20,6 +20,7 @@ const ALL_DONE: &str = "all done|everything is done|all tasks|all items|all comp
     全部完成|都完成|都做完|全部做完|已合并";
 const UNFINISHED: &str = "not yet|haven't|have not|still need|still needs|still fails|still failing|halfway|half done|so far|next i|\
     还没|尚未|一半|还需|還沒";
+const DELIVERED: &str = "pushed|committed|已提交|已推送";
 const ABANDONED: &str = "drop that work|abandon|scrap that|scrap it|不做了|放弃";
 /// Work that nobody has touched for so many turns was given up.
 const MAX_IDLE_TURNS: usize = 30;
@@ -77,8 +78,11 @@ pub fn open_in<'a>(turns: &[StoredTurn<'a>]) -> Vec<OpenWork<'a>> {
 /// The last exchange but for goodbyes, unless it saw a piece of work through.
 pub fn loose_end<'a>(turns: &[StoredTurn<'a>]) -> Option<&'a Memory> {
     let last = turns.iter().rfind(|turn| !turn.is_goodbye())?;
-    let has_finished =
-        last.has_changes() || last.work.todos.is_some() || last.work.check.is_some() || has_any(&last.answer, ALL_DONE);
+    let has_finished = last.has_changes()
+        || last.work.todos.is_some()
+        || last.work.check.is_some()
+        || has_any(&last.answer, ALL_DONE)
+        || has_any(&last.answer, DELIVERED);
     let is_over =
         has_finished && !last.answer.is_empty() && !has_any(&last.answer, UNFINISHED) && !is_question(&last.answer);
     last.memories.iter().copied().rfind(|memory| memory.kind == Kind::Exchange).filter(|_| !is_over)

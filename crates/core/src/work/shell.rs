@@ -8,6 +8,9 @@ const LOOKING: &str = "ls cat head tail grep rg find fd wc pwd cd which type ech
 const GIT_LOOKING: &str = "status diff log show blame grep ls-files rev-parse reflog";
 const CHECKS: &str = "test tests check clippy build lint typecheck type-check vet pytest tsc jest vitest mypy ruff eslint make \
     ctest mvn gradle gradlew rspec phpunit tox nextest unittest gcc g++ clang";
+/// An error that one of these prints is its own. Another program may be showing a log.
+const RUNNERS: [&str; 13] =
+    ["git", "cargo", "go", "node", "npm", "npx", "pnpm", "yarn", "bun", "python", "python3", "pip", "uv"];
 /// Far above what is stored, so that redaction sees a secret whole.
 const MAX_LINE_BYTES: usize = 4000;
 
@@ -69,9 +72,11 @@ pub fn is_check(line: &str) -> bool {
     commands(line).iter().any(|words| !is_other(words) && words.iter().take(4).any(names_one))
 }
 
-/// Whether its exit status is that of a filter, as in `cargo test | tail`.
+/// Whether it builds or runs something, and its exit status is that of a filter, as in `cargo test | tail`.
 pub fn hides_status(line: &str) -> bool {
+    let is_runner = |words: &Vec<&str>| RUNNERS.contains(&file_name(words[0]));
     line.rsplit_once(['|', ';']).is_some_and(|(_, last)| only_looks(last))
+        && (is_check(line) || commands(line).iter().any(is_runner))
 }
 
 #[derive(Debug, PartialEq)]

@@ -20,7 +20,7 @@ const GENERIC: &str = "a an the of to in on at by for with due and or not no is 
     option::unwrap result::unwrap value \
     错 误 失 败 执 行 命 令 构 建 测 试 编 译 异 常 出 发 生 未 知 了 运";
 /// These lines name the project or a target, but sum up errors that stand elsewhere.
-const SUMMARIES: [&str; 15] = [
+const SUMMARIES: [&str; 16] = [
     "could not compile",
     "to rerun pass",
     "complete log of this run",
@@ -34,6 +34,7 @@ const SUMMARIES: [&str; 15] = [
     "automatic merge failed",
     "error collecting",
     "error at setup",
+    "full diff",
     "error while importing",
     "usage:",
 ];
@@ -41,7 +42,9 @@ const SUMMARIES: [&str; 15] = [
 const BEFORE_INCIDENTAL: [&str; 14] = [
     "line", "col", "column", "position", "offset", "pid", "process", "attempt", "after", "in", "row", "id", "sh", "第",
 ];
-const MAX_WORDS: usize = 48;
+const MAX_WORDS: usize = 24;
+/// Of a line that its tool has cut to the width of the terminal.
+const MAX_WORDS_IF_CUT: usize = 4;
 
 /// `None` for a line that says too little to tell one error from another.
 pub fn of(line: &str) -> Option<Digest> {
@@ -88,8 +91,27 @@ pub(super) fn is_label(word: &str) -> bool {
 }
 
 fn words(line: &str) -> Vec<String> {
+    // A panic is known by its message and, only if that says nothing, by its test.
+    if let Some((_, message)) = line.split_once(" panicked at ").and_then(|(_, rest)| rest.split_once(" - ")) {
+        let mut own = words(message);
+        own.retain(|word| word.parse::<u8>().is_err());
+        if is_specific(&own) && !message.starts_with("assertion") {
+            return own;
+        }
+    }
+    // Braces hold the values or the fields of the moment.
+    let mut depth = 0u32;
+    let is_outside_braces = |letter: &char| {
+        depth = match letter {
+            '{' => depth + 1,
+            '}' => depth.saturating_sub(1),
+            _ => depth,
+        };
+        depth == 0
+    };
     let spaced: String = line
         .chars()
+        .filter(is_outside_braces)
         .flat_map(|letter| {
             let gap = (is_cjk(letter) || "，。：（）？！".contains(letter)).then_some(' ');
             [gap, Some(letter), gap].into_iter().flatten()
@@ -100,7 +122,8 @@ fn words(line: &str) -> Vec<String> {
     let (lower, mut words) = (line.to_lowercase(), Vec::<String>::new());
     for (at, word) in all.iter().enumerate().skip(start) {
         let before = at.checked_sub(1).map_or(String::new(), |before| bare(all[before]).to_lowercase());
-        let is_origin = ["from", "in", "at"].contains(&before.as_str()) && word.starts_with('/');
+        let is_origin = ["from", "in", "at"].contains(&before.as_str()) && bare(word).starts_with('/')
+            || word.ends_with(".py") && all.get(at + 1) == Some(&"-");
         // What git says of a push holds for any branch.
         let is_branch =
             before == "->" || all.get(at + 1) == Some(&"->") || before == "branch" && all.get(at + 1) == Some(&"has");
@@ -112,7 +135,7 @@ fn words(line: &str) -> Vec<String> {
         }
     }
     words.retain(|word| !is_in(LABELS, word));
-    words.truncate(MAX_WORDS);
+    words.truncate(if line.ends_with("...") { MAX_WORDS_IF_CUT } else { MAX_WORDS });
     words
 }
 
@@ -121,7 +144,7 @@ fn bare(word: &str) -> &str {
 }
 
 /// As `src/a.ts(3,7):`, `a.c:12:5:` or `a.c:(.text+0x17):`.
-fn is_location(word: &str) -> bool {
+pub(super) fn is_location(word: &str) -> bool {
     let is_place = |rest: &str| rest.starts_with(|next: char| next.is_ascii_digit()) || rest.starts_with("(.");
     let has_ending = |file: &str| {
         file.rsplit_once('.').is_some_and(|(_, ending)| ending.len() <= 6 && ending.starts_with(char::is_alphabetic))

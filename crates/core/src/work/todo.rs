@@ -3,12 +3,17 @@
 use crate::conversation::Todo;
 use crate::text::cues::{has_any, starts_with_any};
 use crate::text::measure::width;
+use crate::text::words::single_terms;
 
 /// A list under one of these is work that was asked for, and is not done.
 const OWED: &str = "remaining|remains|still to do|left to do|to do|todo|to-do|still open|what's left|what is left|left|\
     not done yet|not yet done|outstanding|pending|still needed|unfinished|for tomorrow|还剩|剩余|剩下|待办|待完成|未完成|还差|还没做|还需要|尚未|待辦|剩餘";
 /// A list under one of these may be no more than advice.
 const SUGGESTED: &str = "next steps|next step|next up|up next|下一步|接下来|后续|後續";
+/// A heading that starts so may go on to name its subject.
+const PLAIN: &str =
+    "remaining|still to do|left to do|what's left|what is left|next steps|to-do list|todo list|还剩|剩余|待办|下一步";
+const FILLERS: &str = "here work task item list step thing current updated today session time 工作 任务 事项 清单 列表 如下 以下 目前 内容";
 const MAX_HEADING_WIDTH: usize = 48;
 const MAX_ITEMS: usize = 40;
 
@@ -33,16 +38,20 @@ pub fn in_answer(answer: &str) -> Option<List> {
     owed.or_else(|| under(SUGGESTED).map(|items| List { items, is_owed: false }))
 }
 
+/// "Left untracked" and "Todo saved" head no work.
+fn is_heading(text: &str, phrases: &str) -> bool {
+    let known = single_terms(&format!("{phrases} {FILLERS}"));
+    has_any(text, phrases)
+        && !has_any(text, "no|nothing|how|you|没有")
+        && (starts_with_any(text, PLAIN) || single_terms(text).iter().all(|term| known.contains(term)))
+}
+
 fn items_under(line: &str, following: &[&str], phrases: &str) -> Option<Vec<Todo>> {
     let (before, inline) = line.split_once([':', '：']).unwrap_or((line, ""));
     let heading =
         before.rsplit(['.', '。', '!', '！', '，']).next()?.trim_matches(|letter: char| !letter.is_alphanumeric());
     let inline = inline.trim_matches(|letter: char| letter.is_whitespace() || letter == '*');
-    if item(line).is_some()
-        || width(heading) > MAX_HEADING_WIDTH
-        || !has_any(heading, phrases)
-        || has_any(heading, "no|nothing|how|you|没有")
-    {
+    if item(line).is_some() || width(heading) > MAX_HEADING_WIDTH || !is_heading(heading, phrases) {
         return None;
     }
     let open = |text: &str| Todo { id: None, text: text.replace("**", ""), is_done: text.contains('✅') };
@@ -102,9 +111,13 @@ mod tests {
 
     #[test]
     fn other_lists_are_not_work() {
-        for answer in
-            ["Changed:\n- model", "Remaining: none.", "What you need to do:\n- restart", "```\n- [ ] a template\n```"]
-        {
+        for answer in [
+            "Changed:\n- model",
+            "Remaining: none.",
+            "Left untracked:\n- a.log",
+            "What you need to do:\n- restart",
+            "```\n- [ ] a template\n```",
+        ] {
             assert!(left(answer).is_empty(), "{answer}");
         }
     }

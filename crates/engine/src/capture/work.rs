@@ -8,7 +8,7 @@ use claude_mem_core::capture::{decision, exchange};
 use claude_mem_core::conversation::{Report, Step, Turn};
 use claude_mem_core::id::{self, Digest, spelling};
 use claude_mem_core::memory::{Key, Kind, Memory, ORDINARY_IMPORTANCE, Provenance, Status, StoredMemory};
-use claude_mem_core::text::measure::{clip, start_within};
+use claude_mem_core::text::measure::clip;
 use claude_mem_core::text::words::content_words;
 use claude_mem_core::work::record::Work;
 use claude_mem_core::work::{choice, turns};
@@ -18,10 +18,12 @@ use super::Capture;
 use crate::changes::{Actor, Change};
 
 const TITLE_WIDTH: usize = 200;
-const REPORT_WIDTH: usize = 2500;
+const COMPACTION_WIDTH: usize = 1600;
+const REPORT_WIDTH: usize = 800;
 const REQUEST_WIDTH: usize = 150;
 const MAX_DECISIONS: usize = 40;
-const MAX_REPORTS: usize = 12;
+/// Of one turn. The answer retells them anyway, and they must not outweigh it.
+const MAX_SUBAGENT_REPORTS: usize = 2;
 /// The to-do list is looked for in so many of a conversation's records.
 const RECORDS_BACK: u32 = 40;
 /// More than the parts of any answer that sets out options.
@@ -135,10 +137,12 @@ impl Capture<'_> {
     pub(super) fn store_reports(&self, recording: &Recording) -> Result<(usize, Vec<Key>)> {
         let (turn, conversation) = (recording.turn, recording.blank.conversation.as_deref().unwrap_or_default());
         let (mut added, mut own) = (0, Vec::new());
-        for report in turn.reports.iter().rev().take(MAX_REPORTS).rev() {
+        let (of_subagents, others): (Vec<_>, Vec<_>) =
+            turn.reports.iter().partition(|report| matches!(report, Report::Subagent(_)));
+        for report in others.into_iter().chain(of_subagents.into_iter().take(MAX_SUBAGENT_REPORTS)) {
             let (text, source, width) = match report {
                 Report::Title(text) => (text, Provenance::TITLE, TITLE_WIDTH),
-                Report::Compaction(text) => (text, Provenance::COMPACTION, REPORT_WIDTH),
+                Report::Compaction(text) => (text, Provenance::COMPACTION, COMPACTION_WIDTH),
                 Report::Subagent(text) => (text, Provenance::SUBAGENT, REPORT_WIDTH),
             };
             let is_title = source == Provenance::TITLE;
@@ -152,7 +156,7 @@ impl Capture<'_> {
             }
             let Some(text) = self.redacted(text, &turn.question) else { continue };
             let prose = text.split("```").step_by(2).collect::<String>();
-            let content = start_within(prose.trim(), width).to_owned();
+            let content = clip(&prose, width);
             if is_title && !content.is_empty() || content_words(&content) >= 2 {
                 let memory = recording.memory(&spelling::digest(&mark), Kind::Summary, content, source);
                 let key = self.changes.add(&self.redactor.stored_memory(memory))?;

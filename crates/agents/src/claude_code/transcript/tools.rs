@@ -101,8 +101,7 @@ impl Call {
             return Vec::new();
         }
         let commit = shell::commit(line, output).filter(|_| !is_error || output.contains("] ")).map(Step::Committed);
-        let has_failed =
-            *is_error || shell::hides_status(&command) && shell::is_check(&command) && errors::reports_one(output);
+        let has_failed = *is_error || shell::hides_status(&command) && errors::reports_one(output);
         let outcome = if has_failed {
             Step::Failed { errors: errors::telling_lines(output), command }
         } else {
