@@ -59,11 +59,13 @@ pub struct RecallSettings {
     pub tokens: Budget,
     /// Groups of your own jargon, such as `[["orion", "billing service", "计费"]]`.
     pub synonyms: Vec<Vec<String>>,
+    /// Claude's tools `search` and `get` reach your other projects too. Nothing of those is injected unasked.
+    pub tools_reach_all_projects: bool,
 }
 
 impl Default for RecallSettings {
     fn default() -> Self {
-        Self { tokens: Budget(500), synonyms: Vec::new() }
+        Self { tokens: Budget(500), synonyms: Vec::new(), tools_reach_all_projects: false }
     }
 }
 

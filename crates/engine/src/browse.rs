@@ -10,8 +10,7 @@ use serde::Serialize;
 
 use crate::clock::Clock;
 use crate::lookup::{self, Lookup};
-use crate::recall::Reader;
-use crate::recall::Recall;
+use crate::recall::{Reach, Reader, Recall};
 
 const PAGE_SIZE: usize = 50;
 const MAX_RELATED: usize = 20;
@@ -60,7 +59,7 @@ impl Browse<'_> {
 
         let is_searched = !query.text.is_empty() && query.before.is_none() && query.status != Some(Status::Archived);
         let found = if is_searched {
-            self.recall.search_within(scope, &query.text, MAX_RELATED, &query.filter, false, Reader::User)?
+            self.recall.search_within(scope, &query.text, MAX_RELATED, &query.filter, Reach::Project, Reader::User)?
         } else {
             Vec::new()
         };

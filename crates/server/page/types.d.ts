@@ -71,8 +71,8 @@ interface Told {
 interface Candidate {
   memory: Memory;
   score: Record<"total" | "meaning" | "words" | "context" | "time", number>;
-  gate: { passes: boolean; reason: { by: string; value?: number } };
-  verdict: "shown" | "not_relevant" | "already_in_context" | "duplicate" | "too_many" | "over_budget" | "continued" | "retracted";
+  gate: { passes: boolean; reason: { by: string; value?: number | number[] } };
+  verdict: "shown" | "not_relevant" | "already_in_context" | "duplicate" | "too_many" | "over_budget" | "continued" | "unanswered" | "retracted";
 }
 
 interface Explanation {

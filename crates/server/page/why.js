@@ -18,6 +18,7 @@ const VERDICTS = {
   duplicate: t("Repeats a better one", "与更好的一条重复"),
   too_many: t("No slot left", "名额已满"),
   over_budget: t("Over the budget", "超出预算"),
+  unanswered: t("Only a question, with no answer", "只有提问，没有回答"),
   continued: t("A later turn says how it ended", "后面的对话给出了结果"),
   retracted: t("Only repeats a note that was taken back", "只是重复了已撤回的笔记"),
 };
@@ -27,7 +28,7 @@ const VERDICTS = {
  * @param {number} threshold
  */
 function inWords({ by, value = 0 }, threshold) {
-  const [share, needed] = [value, threshold].map((part) => `${Math.round(100 * part)}%`);
+  const [share, needed] = (Array.isArray(value) ? value : [value, threshold]).map((part) => `${Math.round(100 * part)}%`);
   /** @type {Record<string, string>} */
   const reasons = {
     chance: t(
@@ -41,7 +42,7 @@ function inWords({ by, value = 0 }, threshold) {
     answered_otherwise: t("A fix or a list of conversations answers it.", "已由修复记录或对话列表回答。"),
     time: t("The prompt asks only about a time.", "提问只涉及时间。"),
   };
-  return reasons[by];
+  return reasons[by === "chance_against" ? "chance" : by];
 }
 
 /**

@@ -7,6 +7,9 @@ CREATE TABLE fixed_errors (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX fixed_errors_by_memory ON fixed_errors (memory);
 
+-- How often a model has asked for a memory in full.
+CREATE TABLE fetches (memory INTEGER PRIMARY KEY REFERENCES memories ON DELETE CASCADE, count INTEGER NOT NULL) STRICT;
+
 DROP INDEX archived_notes;
 CREATE INDEX archived_notes ON memories (shelf, updated_at)
     WHERE status = 'archived' AND kind IN ('constraint', 'preference', 'decision', 'fact', 'progress');

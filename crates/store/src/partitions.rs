@@ -101,6 +101,15 @@ impl Store {
         Ok(ScopeFilter { partitions })
     }
 
+    /// As [`Store::scope_filter`], in every project.
+    pub fn across_projects(&self, scope: &Scope) -> Result<ScopeFilter> {
+        let mut all = self.all_projects(scope.user.as_deref(), None)?;
+        all.partitions.retain(|partition| {
+            partition.user == scope.user && (partition.role.is_none() || partition.role == scope.role)
+        });
+        Ok(all)
+    }
+
     /// Keys are never used twice, so nothing that refers to a forgotten memory can come to mean another.
     pub(crate) fn take_key(&self, memory: &Memory) -> Result<Key> {
         let owner = params![memory.project, memory.user, memory.role];

@@ -111,6 +111,7 @@ fn in_words(verdict: &Verdict) -> String {
         Verdict::AlreadyInContext => "not recalled: it is already in context".to_owned(),
         Verdict::Duplicate(id) => format!("not recalled: it is a near-duplicate of {id}"),
         Verdict::Continued(id) => format!("not recalled: {id} says how it ended, and comes instead"),
+        Verdict::Unanswered => "not recalled: it is only a question, with no answer".to_owned(),
         Verdict::Retracted => "not recalled: it only repeats a note that was taken back".to_owned(),
         Verdict::TooMany => "not recalled: better ones took every slot of the budget".to_owned(),
         Verdict::OverBudget => "not recalled: it did not fit the budget, which recall.tokens sets".to_owned(),
@@ -132,6 +133,9 @@ fn sum(score: &Score) -> String {
         ("age", score.age),
         ("importance", score.importance),
         ("speaker", score.speaker),
+        ("substance", score.substance),
+        ("nearness", score.nearness),
+        ("feedback", score.feedback),
         ("duplicate", score.duplicate),
     ];
     let shown = factors.iter().enumerate().filter(|(at, (_, factor))| *at < 2 || *factor != 1.0);
@@ -144,12 +148,16 @@ fn sum(score: &Score) -> String {
 
 fn gate_words(judgement: &Judgement) -> String {
     let percent = |share: f32| format!("{:.0}%", 100.0 * share);
-    let reason = match judgement.reason {
-        Reason::Chance(chance) => format!(
+    let against = |chance, needed| {
+        format!(
             "the chance that it bears on the prompt is put at {}, and {} is needed",
             percent(chance),
-            percent(gate::THRESHOLD)
-        ),
+            percent(needed)
+        )
+    };
+    let reason = match judgement.reason {
+        Reason::Chance(chance) => against(chance, gate::THRESHOLD),
+        Reason::ChanceAgainst(chance, needed) => against(chance, needed),
         Reason::BesideLeader(share) => {
             format!("it has {} of the best match's score, and only that one's closest rivals pass", percent(share))
         }
@@ -159,5 +167,12 @@ fn gate_words(judgement: &Judgement) -> String {
         Reason::Identifier => "it holds an exact identifier from the prompt".to_owned(),
         Reason::Time => "the prompt asks only about a time, so what was said then passes".to_owned(),
     };
-    format!("{}: {reason}", if judgement.passes { "passed" } else { "stopped" })
+    format!(
+        "{}: {reason}",
+        match judgement {
+            Judgement { passes: false, .. } => "stopped",
+            Judgement { is_pointer: true, .. } => "passed, as a pointer",
+            _ => "passed",
+        }
+    )
 }

@@ -36,6 +36,7 @@ mod proxy_clients;
 mod proxy_http;
 mod quotes;
 mod ranking;
+mod recall_turns;
 mod released;
 mod review;
 mod round_trip;

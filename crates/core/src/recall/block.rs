@@ -63,6 +63,7 @@ const LEFT_OUT: Phrase = Phrase(
 pub enum Section {
     Of(Kind),
     OwnWords,
+    Pointers,
     File,
     Conversations,
     OpenWork,
@@ -87,6 +88,7 @@ impl Section {
             Self::Of(Kind::Document) => Phrase("From documents", "文档摘录"),
             Self::Of(Kind::Fix) => Phrase("How this error was overcome before", "这个错误以前是怎么解决的"),
             Self::Of(Kind::Work) | Self::OpenWork => Phrase("Open work", "未完成的工作"),
+            Self::Pointers => Phrase("May be related; get has the rest", "可能相关，可用 get 查看全文"),
             Self::File => Phrase("Said earlier about this file", "以前对这个文件的说明"),
             Self::Conversations => Phrase("Conversations of that time", "那段时间的对话"),
             Self::OtherBranches => Phrase("Open work on other branches", "其他分支上未完成的工作"),
@@ -168,6 +170,19 @@ impl Draft {
         self.entries.iter().map(|entry| &entry.memory)
     }
 
+    pub fn has_tools(&self) -> bool {
+        self.layout.has_tools
+    }
+
+    pub fn excerpts(&self) -> usize {
+        self.entries.iter().filter(|entry| !entry.memory.kind.is_note() && entry.section != Section::Pointers).count()
+    }
+
+    /// The memory that it shows with these very words, if any.
+    pub fn saying(&self, passage: &Passage) -> Option<&Memory> {
+        self.entries.iter().find(|entry| entry.passage.pieces == passage.pieces).map(|entry| &entry.memory)
+    }
+
     pub fn shows(&self, id: &str) -> bool {
         self.memories().any(|memory| memory.id == id)
     }
@@ -211,7 +226,8 @@ impl Draft {
         lines.extend((unlisted > 0).then(|| MORE_CONVERSATIONS.pick(chinese).replace("{}", &unlisted.to_string())));
         let is_roomy_brief = self.wanted_notes.is_some() && self.layout.budget >= MIN_BUDGET_FOR_REMEMBER;
         let tools = if is_roomy_brief { TOOLS_AND_REMEMBER } else { TOOLS };
-        lines.extend(self.layout.has_tools.then(|| tools.pick(chinese).to_owned()));
+        let names_tool = self.entries.iter().any(|entry| entry.section == Section::Pointers);
+        lines.extend((self.layout.has_tools && !names_tool).then(|| tools.pick(chinese).to_owned()));
         lines.push("</claude-mem>".to_owned());
         lines.join("\n")
     }

@@ -4,6 +4,7 @@
 
 use std::cell::OnceCell;
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use super::rank::{self, Ranked};
 use crate::memory::{Memory, Status};
@@ -22,6 +23,7 @@ const MAX_COMPARED: usize = 100;
 
 /// Marks each rewording with the best candidate that says the same, and moves it down.
 pub fn demote(ranked: &mut [Ranked]) {
+    demote_parts(ranked);
     let floor = ranked.first().map_or(0.0, |best| best.score.total * CONTENDER_SHARE);
     let count = ranked.iter().take(MAX_COMPARED).take_while(|other| other.score.total >= floor).count();
     // A note stands for the exchange that it came from, and a confirmed one for a proposal.
@@ -48,6 +50,20 @@ pub fn demote(ranked: &mut [Ranked]) {
                     frontier.push(other);
                 }
             }
+        }
+    }
+    rank::sort(ranked);
+}
+
+/// A turn takes one place, which its best part has.
+pub fn demote_parts(ranked: &mut [Ranked]) {
+    let mut best = HashMap::new();
+    for part in ranked.iter_mut() {
+        let first = rank::turn(&part.candidate.memory)
+            .map_or(part.candidate, |turn| *best.entry(turn).or_insert(part.candidate));
+        if first.key != part.candidate.key {
+            (part.original, part.score.duplicate, part.score.total) =
+                (Some(first), DEMOTION, part.score.total * DEMOTION);
         }
     }
     rank::sort(ranked);

@@ -16,6 +16,11 @@ pub struct Fitted {
     pub memory_probe: Classifier,
     /// From the gate's evidence: does one of the best memories bear on the prompt?
     pub gate: Classifier,
+    /// From a prompt's phrasing: does it ask about the past, rather than set a task?
+    pub question_probe: Classifier,
+    /// As `gate`, for turns of coding conversations and each sort of prompt.
+    pub task_gate: Classifier,
+    pub question_gate: Classifier,
 }
 
 /// The space in which vectors are stored and compared. The model's vectors all point much the same way, which
@@ -46,7 +51,15 @@ impl Fitted {
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        let classifiers = [&self.prompt_probe, &self.memory_probe, &self.gate].map(Classifier::matrices);
+        let classifiers = [
+            &self.prompt_probe,
+            &self.memory_probe,
+            &self.gate,
+            &self.question_probe,
+            &self.task_gate,
+            &self.question_gate,
+        ]
+        .map(Classifier::matrices);
         let space = [std::slice::from_ref(&self.space.centre), &self.space.axes];
         classifier::write(space.into_iter().chain(classifiers.into_iter().flatten()))
     }
@@ -54,8 +67,9 @@ impl Fitted {
     fn from_bytes(bytes: &[u8]) -> Self {
         let mut matrix = classifier::reader(bytes);
         let space = Space { centre: matrix().concat(), axes: matrix() };
-        let [prompt_probe, memory_probe, gate] = [(); 3].map(|()| Classifier { yes: matrix(), no: matrix() });
-        Self { space, prompt_probe, memory_probe, gate }
+        let [prompt_probe, memory_probe, gate, question_probe, task_gate, question_gate] =
+            [(); 6].map(|()| Classifier { yes: matrix(), no: matrix() });
+        Self { space, prompt_probe, memory_probe, gate, question_probe, task_gate, question_gate }
     }
 }
 
@@ -66,6 +80,7 @@ mod tests {
     #[test]
     fn the_shipped_numbers_fit_the_gate_as_it_is() {
         assert_eq!(Fitted::shipped().gate.yes[0].len(), crate::recall::gate::EVIDENCE.len() + 1);
+        assert_eq!(Fitted::shipped().task_gate.yes[0].len(), crate::recall::turn_gate::EVIDENCE.len() + 1);
         assert_eq!(Fitted::shipped().to_bytes(), include_bytes!("fitted.bin"));
     }
 }

@@ -5,15 +5,20 @@ use std::collections::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::block::{Block, Draft, Entry, Section};
+use super::excerpt;
 use super::gate::Judgement;
+use super::passage::EXCERPT_WIDTH;
 use super::pool::Candidate;
 use super::rank::{Ranked, Ranker};
 use super::staleness::Staleness;
-use crate::capture::exchange;
-use crate::memory::{Key, Memory, Provenance};
+use crate::capture::exchange::{self, Side};
+use crate::memory::{Key, Memory};
+use crate::text::cues::is_question;
 
 pub const MAX_MEMORIES: usize = 8;
 const MAX_EXCERPTS: usize = 3;
+/// The last leaves room for pointers.
+const EXCERPT_WIDTHS: [usize; MAX_EXCERPTS] = [EXCERPT_WIDTH, EXCERPT_WIDTH, 280];
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case", tag = "verdict", content = "of")]
@@ -28,6 +33,8 @@ pub enum Verdict {
     OverBudget,
     /// Its problem ended in the later memory with this id, which comes instead.
     Continued(String),
+    /// It is only a question of the user's own.
+    Unanswered,
     /// All that it says was taken back.
     Retracted,
 }
@@ -38,8 +45,8 @@ pub struct Packer<'a, E> {
     pub context: &'a HashSet<Key>,
     /// Asked only of what is about to be shown, since it may look at the repository.
     pub staleness: &'a dyn Fn(&Memory) -> Result<Staleness, E>,
-    /// The memories of the turn with which an exchange's thread ended, if that is a later one.
-    pub ending: &'a dyn Fn(&Candidate) -> Result<Vec<Candidate>, E>,
+    /// The parts of the turn with which an exchange's thread ended, which may be its own. Any other memory stands alone.
+    pub outcome: &'a dyn Fn(&Candidate) -> Result<Vec<Candidate>, E>,
 }
 
 impl<E> Packer<'_, E> {
@@ -70,7 +77,7 @@ impl<E> Packer<'_, E> {
                 _ if draft.shows(id) => Verdict::Shown,
                 Some(id) => Verdict::Duplicate(id.to_string()),
                 None if !judgement.passes => Verdict::NotRelevant,
-                None => self.add_outcome(ranked.candidate, &mut draft)?,
+                None => self.add(ranked.candidate, judgement.is_pointer, &mut draft)?,
             };
             told.extend((verdict == Verdict::Shown).then(|| (fact(ranked), id)));
             verdicts.push(verdict);
@@ -81,44 +88,62 @@ impl<E> Packer<'_, E> {
         Ok((draft.finish(), verdicts))
     }
 
-    fn add_outcome(&self, candidate: &Candidate, draft: &mut Draft) -> Result<Verdict, E> {
-        if has_no_room(&candidate.memory, draft) {
+    fn add(&self, candidate: &Candidate, is_pointer: bool, draft: &mut Draft) -> Result<Verdict, E> {
+        let is_pointer = is_pointer && draft.has_tools();
+        if is_full(draft) || !(is_pointer || candidate.memory.kind.is_note()) && draft.excerpts() >= MAX_EXCERPTS {
             return Ok(Verdict::TooMany);
         }
-        let ending = (self.ending)(candidate)?;
-        let Some(outcome) = ending.last() else { return self.add(candidate, None, draft) };
-        if self.context.contains(&outcome.key) {
+        let stored = (self.outcome)(candidate)?;
+        let is_later = stored.iter().all(|part| part.key != candidate.key);
+        if is_later && stored.iter().any(|part| self.context.contains(&part.key)) {
             return Ok(Verdict::AlreadyInContext);
         }
-        Ok(match self.add(outcome, exchange::question(&candidate.memory.content), draft)? {
-            Verdict::Shown => Verdict::Continued(outcome.memory.id.clone()),
-            other => other,
-        })
-    }
-
-    /// `subject` is the question with which its thread began.
-    fn add(&self, candidate: &Candidate, subject: Option<&str>, draft: &mut Draft) -> Result<Verdict, E> {
-        let memory = &candidate.memory;
-
-        if let Some(shown) = draft.memories().find(|shown| is_same_turn(shown, memory)) {
-            return Ok(Verdict::Duplicate(shown.id.clone()));
+        if let Some(shown) = stored.iter().find(|part| draft.shows(&part.memory.id)) {
+            return Ok(Verdict::Duplicate(shown.memory.id.clone()));
         }
-        let staleness = (self.staleness)(memory)?;
-        let Some(memory) = staleness.tellable(memory) else { return Ok(Verdict::Retracted) };
-        let candidate = &Candidate { memory, ..candidate.clone() };
-        let memory = &candidate.memory;
+        let (mut parts, mut staleness) = (Vec::new(), Staleness::default());
+        for part in stored {
+            let own = (self.staleness)(&part.memory)?;
+            parts.extend(own.tellable(&part.memory).map(|memory| Candidate { memory, ..part }));
+            staleness.is_stale |= own.exists();
+            staleness.newer.extend(own.newer);
+        }
+        let Some(shown) = parts.iter().find(|part| part.key == candidate.key).or(parts.last()).map(|part| &part.memory)
+        else {
+            return Ok(Verdict::Retracted);
+        };
+        if parts.iter().all(|part| is_bare_question(&part.memory)) {
+            return Ok(Verdict::Unanswered);
+        }
         // The older never comes alone.
         if !self.add_newer(&staleness, draft)? {
             return Ok(if is_full(draft) { Verdict::TooMany } else { Verdict::OverBudget });
         }
-        let section = Section::of(memory);
-        let entry = |passage| Entry { section, memory: memory.clone(), passage, may_be_outdated: staleness.exists() };
+        let subject = exchange::question(&candidate.memory.content).filter(|_| is_later);
+        let (section, passage) = match is_pointer {
+            true => (Section::Pointers, Some(excerpt::pointer(self.ranker, &parts, subject))),
+            false => (
+                Section::of(shown),
+                excerpt::of_turn(self.ranker, &parts, subject, EXCERPT_WIDTHS[draft.excerpts().min(MAX_EXCERPTS - 1)]),
+            ),
+        };
+        let Some(passage) = passage else { return Ok(Verdict::Retracted) };
+        if let Some(same) = draft.saying(&passage) {
+            return Ok(Verdict::Duplicate(same.id.clone()));
+        }
         Ok(match () {
             () if is_full(draft) => Verdict::TooMany,
-            () if self.ranker.excerpt(candidate).is_some_and(|passage| draft.add(entry(passage.under(subject)))) => {
-                Verdict::Shown
+            () if !draft.add(Entry {
+                section,
+                memory: shown.clone(),
+                passage,
+                may_be_outdated: staleness.exists(),
+            }) =>
+            {
+                Verdict::OverBudget
             }
-            () => Verdict::OverBudget,
+            () if is_later => Verdict::Continued(shown.id.clone()),
+            () => Verdict::Shown,
         })
     }
 
@@ -134,18 +159,8 @@ impl<E> Packer<'_, E> {
     }
 }
 
-fn has_no_room(memory: &Memory, draft: &Draft) -> bool {
-    is_full(draft)
-        || !memory.kind.is_note() && draft.memories().filter(|shown| !shown.kind.is_note()).count() >= MAX_EXCERPTS
-}
-
-/// Other imports give one time to all the lines of a conversation.
-fn is_same_turn(one: &Memory, other: &Memory) -> bool {
-    let is_recorded = |memory| matches!(Provenance::of(memory), Provenance::Conversation(_));
-    is_recorded(one)
-        && is_recorded(other)
-        && one.conversation.is_some()
-        && (&one.conversation, one.created_at) == (&other.conversation, other.created_at)
+fn is_bare_question(memory: &Memory) -> bool {
+    matches!(&exchange::sides(&memory.content)[..], [(Side::User, asked)] if is_question(memory.content[asked.clone()].trim_end()))
 }
 
 fn is_full(draft: &Draft) -> bool {

@@ -7,10 +7,12 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::passage::{Passage, passages};
-use super::pool::{Candidate, Corpus, Pool};
-use super::query::Query;
-use crate::memory::{Key, Memory, ORDINARY_IMPORTANCE};
+use super::pool::{Candidate, Corpus, PRIOR_MEMORIES, Pool};
+use super::query::{Query, Term};
+use crate::capture::exchange;
+use crate::memory::{Key, Kind, Memory, ORDINARY_IMPORTANCE, Provenance};
 use crate::settings::AgingSettings;
+use crate::text::cues::is_question;
 use crate::text::words::{is_identifier, terms};
 use crate::vector::{self, Vector, dot, minus, unit};
 
@@ -23,25 +25,37 @@ const TAG_WEIGHT: f32 = 2.0;
 const SATURATION: f32 = 1.2;
 const LENGTH_EFFECT: f32 = 0.25;
 const MAX_RELATIVE_LENGTH: f32 = 4.0;
-/// A small store says little about what is ordinary, so its statistics start from this many unrelated memories.
-const PRIOR_MEMORIES: usize = 8;
+
 const PRIOR_VARIANCE: f32 = 0.006;
 
-/// What a turn inherits from the turn that many places away. A reply inherits most from what it replies to.
-const NEIGHBOURS: [(i64, f32); 4] = [(-1, 0.2), (1, 0.1), (-2, 0.3), (2, 0.15)];
-const CONVERSATION_WEIGHT: f32 = 0.6;
+/// What a turn inherits from the turn that many places away.  Two places away is the same speaker.
+const NEIGHBOURS: [(i64, f32); 4] = [(-1, 0.1), (1, 0.1), (-2, 0.25), (2, 0.15)];
+/// What a line inherits besides, if the one before it asks something.
+const REPLY_WEIGHT: f32 = 0.35;
+const CONVERSATION_WEIGHT: f32 = 0.75;
+/// A question's words are often spread over the parts of a turn, or over a few lines of a dialogue.
+const WIDER_WORDS_WEIGHT: f32 = 6.5;
+/// A line of a dialogue counts for its length to this power, since a short one mostly only reacts.
+const LENGTH_POWER: f32 = 0.16;
+/// For a part that holds only the prompt.
+const UNANSWERED_FACTOR: f32 = 0.9;
+/// For a file in play, and again for the branch.
+const NEARNESS_BONUS: f32 = 0.04;
+const FETCH_BONUS: f32 = 0.04;
+const MAX_FETCHES: u32 = 3;
+const WRONG_FACTOR: f32 = 0.8;
 /// A memory that stands alone has no neighbours, and must not lose to chatter for that.
-const STANDALONE_WEIGHT: f32 = 0.9;
-const PERIOD_BONUS: f32 = 6.0;
+const STANDALONE_WEIGHT: f32 = 1.25;
+const PERIOD_BONUS: f32 = 8.0;
 const PERIOD_FACTOR: f32 = 0.4;
 /// "Today" and "this week" are as often a deadline as a question about the past.
 const PRESENT_PERIOD_WEIGHT: f32 = 0.4;
-const SPEAKER_FACTOR: f32 = 1.2;
+const SPEAKER_FACTOR: f32 = 1.35;
 /// The most that age takes off, and that importance adds or takes off.
 const AGE_EFFECT: f32 = 0.15;
 const IMPORTANCE_EFFECT: f32 = 0.1;
 
-/// `total = (max(0, meaning + words) + context + time) × speaker × age × importance × duplicate`
+/// `total = (max(0, meaning + words) + context + time) × speaker × age × importance × substance × nearness × feedback × duplicate`
 #[derive(Debug, Clone, Copy, Default, Serialize)]
 pub struct Score {
     pub total: f32,
@@ -53,6 +67,9 @@ pub struct Score {
     pub speaker: f32,
     pub age: f32,
     pub importance: f32,
+    pub substance: f32,
+    pub nearness: f32,
+    pub feedback: f32,
     pub duplicate: f32,
 }
 
@@ -85,6 +102,8 @@ pub struct Ranked<'a> {
     pub matches: Vec<TermMatch>,
     /// The share of the query's terms that it holds, the rare ones counting more.
     pub coverage: f32,
+    /// The same, with the rest of its turn or the lines around it.
+    pub wider_coverage: f32,
     /// The vector of its passage that is nearest to the query.
     pub nearest: Option<&'a Vector>,
     /// The better candidate that says the same.
@@ -132,11 +151,8 @@ impl Meaning {
 
 impl<'a> Ranker<'a> {
     pub fn new(query: &'a Query, corpus: &'a Corpus, query_vector: Option<&Vector>) -> Self {
-        let size = (corpus.size + PRIOR_MEMORIES) as f32;
-        let rarity =
-            |frequency: usize| (1.0 + (size - frequency as f32 + 0.5).max(0.0) / (frequency as f32 + 0.5)).ln();
         let weights = query.terms.iter().zip(&corpus.hits).map(|(term, hits)| {
-            rarity(hits.frequency) * if is_identifier(&term.text) { IDENTIFIER_WEIGHT } else { 1.0 }
+            corpus.rarity(hits.frequency) * if is_identifier(&term.text) { IDENTIFIER_WEIGHT } else { 1.0 }
         });
         let total = weights.clone().sum::<f32>().max(f32::EPSILON);
         let meaning = query_vector.map(|vector| Meaning::new(vector, &corpus.sample));
@@ -171,6 +187,7 @@ impl<'a> Ranker<'a> {
     pub fn rank<'c>(&self, candidates: &'c [Candidate], aging: &AgingSettings, now: Timestamp) -> Vec<Ranked<'c>> {
         let mut ranked: Vec<Ranked> = candidates.iter().map(|candidate| self.on_its_own(candidate)).collect();
         add_context(&mut ranked);
+        self.add_wider_words(&mut ranked);
         let is_present =
             self.corpus.period.is_some_and(|period| period.until > now) && !self.query.asks_only_for_a_time;
         let period_weight = if is_present { PRESENT_PERIOD_WEIGHT } else { 1.0 };
@@ -187,20 +204,86 @@ impl<'a> Ranker<'a> {
             score.speaker = if is_named { SPEAKER_FACTOR } else { 1.0 };
             score.age = 1.0 - AGE_EFFECT * (1.0 - freshness(memory, aging, now));
             score.importance = 1.0 + 2.0 * IMPORTANCE_EFFECT * (memory.importance - ORDINARY_IMPORTANCE) as f32;
-            score.total = (relevance + score.time) * score.speaker * score.age * score.importance;
+            score.substance = self.substance(candidate);
+            let situation = &self.query.situation;
+            score.nearness = 1.0
+                + NEARNESS_BONUS
+                    * (f32::from(situation.has_in_play(memory)) + f32::from(situation.shares_branch_with(memory)));
+            let feedback = self.corpus.feedback.get(&candidate.key).copied().unwrap_or_default();
+            score.feedback = if feedback.was_wrong {
+                WRONG_FACTOR
+            } else {
+                1.0 + FETCH_BONUS * feedback.fetches.min(MAX_FETCHES) as f32
+            };
+            let factors = [score.speaker, score.age, score.importance, score.substance, score.nearness, score.feedback];
+            score.total = (relevance + score.time) * factors.iter().product::<f32>();
         }
         sort(&mut ranked);
         ranked
+    }
+
+    fn substance(&self, candidate: &Candidate) -> f32 {
+        let content = &candidate.memory.content;
+        match (turn(&candidate.memory), place(candidate)) {
+            (Some(_), _) if content.starts_with("User: ") && exchange::last_answer(content).is_none() => {
+                UNANSWERED_FACTOR
+            }
+            (None, Some(_)) if candidate.memory.kind == Kind::Exchange => {
+                (candidate.term_count as f32 / self.corpus.mean_term_count.max(1.0)).clamp(0.2, 3.0).powf(LENGTH_POWER)
+            }
+            _ => 1.0,
+        }
+    }
+
+    fn add_wider_words(&self, ranked: &mut [Ranked]) {
+        let bits: Vec<u128> =
+            ranked.iter().map(|ranked| ranked.matches.iter().fold(0, |bits, found| bits | 1 << found.term)).collect();
+        let (mut of_turns, mut of_lines) = (HashMap::new(), HashMap::new());
+        for (Ranked { candidate, .. }, bits) in ranked.iter().zip(&bits) {
+            *of_turns.entry(turn(&candidate.memory)).or_insert(0) |= bits;
+            of_lines.insert(place(candidate), *bits);
+        }
+        for (ranked, own) in ranked.iter_mut().zip(bits) {
+            let held = match (turn(&ranked.candidate.memory), place(ranked.candidate)) {
+                (Some(turn), _) => of_turns[&Some(turn)],
+                (None, Some((conversation, at))) => NEIGHBOURS
+                    .iter()
+                    .filter_map(|(step, _)| of_lines.get(&Some((conversation, at + step))))
+                    .fold(own, |all, bits| all | bits),
+                (None, None) => own,
+            };
+            ranked.wider_coverage = self
+                .term_weights
+                .iter()
+                .enumerate()
+                .filter(|(at, _)| held >> at & 1 == 1)
+                .map(|(_, weight)| weight)
+                .sum();
+
+            if place(ranked.candidate).is_some() {
+                ranked.score.context += WIDER_WORDS_WEIGHT * ranked.wider_coverage;
+            }
+        }
+    }
+
+    /// The weights add up to 1.
+    pub fn weighted_terms(&self) -> impl Iterator<Item = (&Term, f32)> {
+        self.query.terms.iter().zip(self.term_weights.iter().copied())
+    }
+
+    /// The deviations of each of its passages that has a vector.
+    pub fn closeness(&self, candidate: &Candidate) -> Vec<f32> {
+        self.meaning
+            .iter()
+            .flat_map(|meaning| candidate.vectors.iter().map(|vector| meaning.deviations(vector)))
+            .collect()
     }
 
     /// The passage of a memory that answers the query.
     pub fn excerpt(&self, candidate: &Candidate) -> Option<Passage> {
         let merit = |(at, passage): &(usize, Passage)| {
             let held = terms(&passage.text());
-            let holds = |term: &String| held.contains(term);
-            let weighted = self.query.terms.iter().zip(&self.term_weights);
-            let matched = weighted
-                .filter(|(term, _)| holds(&term.text) || term.synonyms.iter().any(|phrase| phrase.iter().all(holds)));
+            let matched = self.weighted_terms().filter(|(term, _)| term.is_among(&held));
             let meaning = self
                 .meaning
                 .as_ref()
@@ -237,7 +320,15 @@ impl<'a> Ranker<'a> {
         });
         let score =
             Score { meaning: nearest.map_or(0.0, |(meaning, _)| meaning), words, duplicate: 1.0, ..Score::default() };
-        Ranked { candidate, score, matches, coverage, nearest: nearest.map(|(_, vector)| vector), original: None }
+        Ranked {
+            candidate,
+            score,
+            matches,
+            coverage,
+            wider_coverage: coverage,
+            nearest: nearest.map(|(_, vector)| vector),
+            original: None,
+        }
     }
 
     /// Whether the query holds every term of `label`.
@@ -262,11 +353,20 @@ pub fn place(candidate: &Candidate) -> Option<(&str, i64)> {
     candidate.memory.conversation.as_deref().zip(candidate.position).filter(|_| !candidate.memory.kind.is_note())
 }
 
+/// What the parts of one recorded turn have in common. Other imports give one time to all the lines of a conversation.
+pub fn turn(memory: &Memory) -> Option<(&str, Timestamp)> {
+    let is_recorded = matches!(Provenance::of(memory), Provenance::Conversation(_)) && !memory.kind.is_note();
+    Some((memory.conversation.as_deref().filter(|_| is_recorded)?, memory.created_at))
+}
+
 fn add_context(ranked: &mut [Ranked]) {
-    let (mut turns, mut best) = (HashMap::new(), HashMap::<&str, f32>::new());
+    let (mut turns, mut questions, mut best) = (HashMap::new(), HashMap::new(), HashMap::<&str, f32>::new());
     for Ranked { candidate, score, .. } in ranked.iter() {
         if let Some((conversation, position)) = place(candidate) {
             turns.insert((conversation, position), score.own());
+            if turn(&candidate.memory).is_none() && is_question(candidate.memory.content.trim_end()) {
+                questions.insert((conversation, position + 1), score.own());
+            }
             best.entry(conversation).and_modify(|best| *best = best.max(score.own())).or_insert(score.own());
         }
     }
@@ -275,7 +375,9 @@ fn add_context(ranked: &mut [Ranked]) {
             let inherited = NEIGHBOURS
                 .iter()
                 .filter_map(|(step, share)| Some(share * turns.get(&(conversation, position + step))?));
-            inherited.sum::<f32>() + CONVERSATION_WEIGHT * best[conversation]
+            inherited.sum::<f32>()
+                + REPLY_WEIGHT * questions.get(&(conversation, position)).unwrap_or(&0.0)
+                + CONVERSATION_WEIGHT * best[conversation]
         });
     }
 }

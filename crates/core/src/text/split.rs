@@ -129,6 +129,19 @@ fn breaks_in_line(line: &str) -> impl Iterator<Item = (usize, Break)> {
     })
 }
 
+/// The text of a line of a list.
+pub fn list_item(line: &str) -> Option<&str> {
+    let line = line.trim();
+    let unnumbered = line.trim_start_matches(|letter: char| letter.is_ascii_digit());
+    let marks: &[&str] =
+        if unnumbered.len() < line.len() { &[". ", ") ", "、", "）"] } else { &["- ", "* ", "• "] };
+    marks
+        .iter()
+        .find_map(|mark| unnumbered.strip_prefix(mark))
+        .or(line.starts_with(['☐', '☑']).then_some(line))
+        .map(str::trim)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

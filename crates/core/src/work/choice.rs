@@ -1,10 +1,10 @@
 //! Works out which option "ok, do that" chooses. Neither the prompt nor the advice before it need name it.
 
-use super::todo::item;
 use crate::capture::own_words::in_line;
 use crate::capture::small_talk::is_small_talk;
 use crate::text::cues::{has_any, is_question, starts_with_any};
 use crate::text::measure::{clip, width};
+use crate::text::split::list_item;
 use crate::text::words::{content_words, single_terms};
 
 const ASSENTS: &str = "ok|okay|yes|yeah|yep|sure|do that|do it|do this|go ahead|go for it|sounds good|agreed|let's|go with|\
@@ -99,16 +99,17 @@ fn named(text: &str, options: &[Choice]) -> Option<usize> {
 fn options<'a>(lines: &[&'a str]) -> Option<(Vec<Choice<'a>>, bool)> {
     let bare = |line: &'a str| line.trim_start_matches(['#', '*', ' ']);
     let labelled = |line: &'a str| {
-        let text = bare(item(line).unwrap_or(line));
+        let text = bare(list_item(line).unwrap_or(line));
         let (label, rest) = text.split_once([':', '：', '—', '–', '.', ')'])?;
         let is_letter = label.len() == 1 && ("A"..="E").contains(&label);
         ((is_letter || starts_with_any(label, LABELS)) && width(label) <= 24 && !rest.trim().is_empty()).then_some(rest)
     };
-    let numbered =
-        |line: &'a str| item(bare(line)).filter(|_| !line.starts_with(' ') && bare(line).starts_with(char::is_numeric));
+    let numbered = |line: &'a str| {
+        list_item(bare(line)).filter(|_| !line.starts_with(' ') && bare(line).starts_with(char::is_numeric))
+    };
     let headed =
         |line: &'a str| (line.starts_with("##") || line.starts_with("**")).then(|| line.trim_start_matches('#'));
-    let bulleted = |line: &'a str| item(line).filter(|_| !line.starts_with(' '));
+    let bulleted = |line: &'a str| list_item(line).filter(|_| !line.starts_with(' '));
     let ways: [&dyn Fn(&'a str) -> Option<&'a str>; 4] = [&labelled, &numbered, &headed, &bulleted];
     let compares = lines
         .iter()
@@ -116,7 +117,7 @@ fn options<'a>(lines: &[&'a str]) -> Option<(Vec<Choice<'a>>, bool)> {
     ways.iter().enumerate().filter(|_| compares).find_map(|(place, way)| {
         let found = lines.iter().enumerate().filter_map(|(at, line)| {
             let next =
-                lines.get(at + 1).filter(|next| way(next).is_none()).map_or("", |next| item(next).unwrap_or(next));
+                lines.get(at + 1).filter(|next| way(next).is_none()).map_or("", |next| list_item(next).unwrap_or(next));
             Some(option(way(line)?, next))
         });
         let found: Vec<Choice> = found

@@ -33,8 +33,7 @@ fn goes_on(before: &StoredTurn, turn: &StoredTurn) -> bool {
         || choice::made(&turn.question, &before.answer).is_some()
 }
 
-/// The exchanges that say how the thread from the first of `turns` ended, or none if it ended there. `memories` are
-/// those that the turns were made of.
+/// The exchanges that say how the thread from the first of `turns` ended. `memories` are those that the turns were made of.
 pub fn ending<'a>(turns: &[StoredTurn<'a>], memories: &[&'a Memory]) -> Vec<&'a Memory> {
     let (end, is_exchange) = (end(turns), |memory: &&Memory| memory.kind == Kind::Exchange);
     // A bare "ok" with a short answer leaves no turn, only the choice.
@@ -47,7 +46,7 @@ pub fn ending<'a>(turns: &[StoredTurn<'a>], memories: &[&'a Memory]) -> Vec<&'a 
     };
     match memories.iter().copied().rfind(is_choice) {
         Some(choice) => vec![choice],
-        None if end == 0 => Vec::new(),
+
         None => turns[end].memories.iter().copied().filter(is_exchange).collect(),
     }
 }

@@ -3,6 +3,7 @@
 use crate::conversation::Todo;
 use crate::text::cues::{has_any, starts_with_any};
 use crate::text::measure::width;
+use crate::text::split::list_item;
 use crate::text::words::single_terms;
 
 /// A list under one of these is work that was asked for, and is not done.
@@ -29,7 +30,7 @@ pub fn in_answer(answer: &str) -> Option<List> {
         !is_in_code && !line.trim().is_empty() && !line.contains("```")
     };
     let lines: Vec<&str> = answer.lines().filter(is_prose).collect();
-    let boxes: Vec<Todo> = lines.iter().filter_map(|line| checkbox(item(line)?)).take(MAX_ITEMS).collect();
+    let boxes: Vec<Todo> = lines.iter().filter_map(|line| checkbox(list_item(line)?)).take(MAX_ITEMS).collect();
     if !boxes.is_empty() {
         return Some(List { items: boxes, is_owed: true });
     }
@@ -51,33 +52,20 @@ fn items_under(line: &str, following: &[&str], phrases: &str) -> Option<Vec<Todo
     let heading =
         before.rsplit(['.', '。', '!', '！', '，']).next()?.trim_matches(|letter: char| !letter.is_alphanumeric());
     let inline = inline.trim_matches(|letter: char| letter.is_whitespace() || letter == '*');
-    if item(line).is_some() || width(heading) > MAX_HEADING_WIDTH || !is_heading(heading, phrases) {
+    if list_item(line).is_some() || width(heading) > MAX_HEADING_WIDTH || !is_heading(heading, phrases) {
         return None;
     }
     let open = |text: &str| Todo { id: None, text: text.replace("**", ""), is_done: text.contains('✅') };
     let items: Vec<Todo> = if inline.is_empty() {
         let indent = |line: &str| line.len() - line.trim_start().len();
         let top = indent(following.first()?);
-        let listed = following.iter().take_while(|line| item(line).is_some() || indent(line) > top);
-        listed.filter(|line| indent(line) <= top).filter_map(|line| item(line)).take(MAX_ITEMS).map(open).collect()
+        let listed = following.iter().take_while(|line| list_item(line).is_some() || indent(line) > top);
+        listed.filter(|line| indent(line) <= top).filter_map(|line| list_item(line)).take(MAX_ITEMS).map(open).collect()
     } else {
         let is_list = starts_with_any(heading, phrases) && !starts_with_any(inline, "none|nothing|0|无|没有");
         inline.split([';', '；', '、']).map(str::trim).filter(|_| is_list).map(open).collect()
     };
     (!items.is_empty()).then_some(items)
-}
-
-/// The text of a line of a list.
-pub(super) fn item(line: &str) -> Option<&str> {
-    let line = line.trim();
-    let unnumbered = line.trim_start_matches(|letter: char| letter.is_ascii_digit());
-    let marks: &[&str] =
-        if unnumbered.len() < line.len() { &[". ", ") ", "、", "）"] } else { &["- ", "* ", "• "] };
-    marks
-        .iter()
-        .find_map(|mark| unnumbered.strip_prefix(mark))
-        .or(line.starts_with(['☐', '☑']).then_some(line))
-        .map(str::trim)
 }
 
 fn checkbox(item: &str) -> Option<Todo> {

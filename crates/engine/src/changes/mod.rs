@@ -113,6 +113,9 @@ impl Changes<'_> {
         if memory.kind.is_note() && (has_lost_text || was_archived != is_archived || was_marked != is_marked) {
             self.correct(&before, is_soft_delete)?;
         }
+        if is_soft_delete {
+            self.store.api_turns().strike_those_beside(key)?;
+        }
         let changed = state.changed_in(&State::read(self.store, key, &memory)?);
         if has_lost_text {
             self.store.api_turns().strike_memory(key, &memory.id)?;

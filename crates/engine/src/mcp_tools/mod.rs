@@ -20,8 +20,8 @@ use crate::forget::Forget;
 use crate::history::History;
 use crate::lookup::{self, Lookup};
 use crate::notes::{Note, Notes, Remembered};
-use crate::recall::Reader;
-use crate::recall::{BLOCK_GIT_TIMEOUT, Found, Outlet, Recall};
+
+use crate::recall::{BLOCK_GIT_TIMEOUT, Found, Outlet, Reach, Reader, Recall};
 pub use error::{Error, Result};
 use quote::Proof;
 pub use quote::{Caller, Unproven};
@@ -39,6 +39,9 @@ pub struct ToolMemory {
     pub quote: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub from_teammate: Option<String>,
+    /// If that is not the current one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from_project: Option<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub unconfirmed: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -66,18 +69,20 @@ pub struct McpTools<'a> {
 
 impl McpTools<'_> {
     pub fn search(&self, scope: &Scope, query: &str, limit: usize, filter: &SearchFilter) -> Result<Vec<ToolMemory>> {
-        let found = self.recall.search_within(scope, query, limit, filter, true, Reader::Tool)?;
+        let reach = if self.settings.recall.tools_reach_all_projects { Reach::AllProjects } else { Reach::Team };
+        let found = self.recall.search_within(scope, query, limit, filter, reach, Reader::Tool)?;
         // A team's document is not in the store, so `get` could not fetch the rest of it.
         let shown = |Found { memory, excerpt, .. }| {
             let text = if documents::key_of(&memory.id).is_some() { memory.content.clone() } else { excerpt };
             (memory, text)
         };
-        self.with_warnings(&self.store.scope_filter(scope)?, found.into_iter().map(shown).collect())
+        self.with_warnings(scope, &self.readable(scope)?, found.into_iter().map(shown).collect())
     }
 
     /// The memory first. Then, for an exchange, the turns around it in order, and for a summary, what it cites.
     pub fn get(&self, scope: &Scope, id: &str) -> Result<Vec<ToolMemory>> {
-        let (visible, stored) = (self.store.scope_filter(scope)?, self.recallable(scope, id)?);
+        let visible = self.readable(scope)?;
+        let stored = self.recallable(&visible, id)?;
         let mut keys = self.store.memories().neighbours(&stored, TURNS_AROUND)?;
         for cited in stored.memory.cites.iter().take(2 * TURNS_AROUND as usize) {
             keys.extend(self.store.memories().key_of(cited)?);
@@ -92,7 +97,10 @@ impl McpTools<'_> {
         let around: Vec<StoredMemory> = self.lookup.load(&visible, keys)?.into_iter().filter(is_context).collect();
 
         self.store
-            .write(|| self.store.memories().mark_used(std::slice::from_ref(&stored.memory), self.clock.now()))
+            .write(|| {
+                self.store.feedback().count_fetch(stored.key)?;
+                self.store.memories().mark_used(std::slice::from_ref(&stored.memory), self.clock.now())
+            })
             .or_log("mark a memory as used");
         let check = self.recall.echo_check(&visible);
         let tellable = |stored: &StoredMemory| check.of(&stored.memory).map(|found| found.tellable(&stored.memory));
@@ -100,7 +108,11 @@ impl McpTools<'_> {
         for other in &around {
             memories.extend(tellable(other)?);
         }
-        self.with_warnings(&visible, memories.into_iter().map(|memory| (memory.clone(), memory.content)).collect())
+        self.with_warnings(
+            scope,
+            &visible,
+            memories.into_iter().map(|memory| (memory.clone(), memory.content)).collect(),
+        )
     }
 
     pub fn conversations(&self, scope: &Scope, filter: &ConversationFilter, limit: usize) -> Result<Vec<Overview>> {
@@ -115,6 +127,7 @@ impl McpTools<'_> {
         Ok((
             overview,
             self.with_warnings(
+                scope,
                 &visible,
                 memories.into_iter().map(|memory| (memory.clone(), memory.content)).collect(),
             )?,
@@ -201,7 +214,7 @@ impl McpTools<'_> {
     /// They leave recall at once, and are erased only on the user's word.
     pub fn forget(&self, scope: &Scope, ids: &[String]) -> Result<Vec<Memory>> {
         let choose = |visible: &ScopeFilter| -> Result<_> {
-            let named: Vec<StoredMemory> = ids.iter().map(|id| self.recallable(scope, id)).collect::<Result<_>>()?;
+            let named: Vec<StoredMemory> = ids.iter().map(|id| self.recallable(visible, id)).collect::<Result<_>>()?;
             Ok(self.forget.with_notes_taken(visible, named)?)
         };
         Ok(self.forget.soft_delete(scope, Actor::Model, choose)?.0)
@@ -225,28 +238,42 @@ impl McpTools<'_> {
     }
 
     fn changeable(&self, scope: &Scope, id: &str) -> Result<Memory> {
-        let memory = self.recallable(scope, id)?.memory;
+        let memory = self.recallable(&self.store.scope_filter(scope)?, id)?.memory;
         let is_note = memory.kind.is_note();
         is_note.then_some(memory).ok_or_else(|| Error::NotANote(id.to_owned()))
     }
 
     /// To the model, what is archived, withheld or in another project does not exist. Its own proposals do.
-    fn recallable(&self, scope: &Scope, id: &str) -> Result<StoredMemory> {
+    fn recallable(&self, visible: &ScopeFilter, id: &str) -> Result<StoredMemory> {
         lookup::refuse_document(id)?;
 
-        let found = self.store.memories().find(&self.store.scope_filter(scope)?, id.trim())?;
+        let found = self.store.memories().find(visible, id.trim())?;
         found
             .filter(|stored| self.recall.may_tell(&stored.memory, Outlet::ById))
             .ok_or_else(|| Error::NoSuchMemory(id.to_owned()))
     }
 
-    fn with_warnings(&self, visible: &ScopeFilter, memories: Vec<(Memory, String)>) -> Result<Vec<ToolMemory>> {
+    fn readable(&self, scope: &Scope) -> Result<ScopeFilter> {
+        Ok(if self.settings.recall.tools_reach_all_projects {
+            self.store.across_projects(scope)
+        } else {
+            self.store.scope_filter(scope)
+        }?)
+    }
+
+    fn with_warnings(
+        &self,
+        scope: &Scope,
+        visible: &ScopeFilter,
+        memories: Vec<(Memory, String)>,
+    ) -> Result<Vec<ToolMemory>> {
         let (staleness_of, zone) = (self.recall.staleness_check(visible, BLOCK_GIT_TIMEOUT), self.clock.zone());
         let with_warning = |(memory, text): (Memory, String)| {
             let staleness = staleness_of(&memory)?;
             Ok(ToolMemory {
                 kind: memory.kind,
                 date: zone.to_datetime(memory.created_at).date(),
+                from_project: memory.project.clone().filter(|project| *project != scope.project),
                 from_teammate: memory.teammate().map(str::to_owned),
                 unconfirmed: memory.status == Status::Proposed
                     || memory.confidence == Confidence::Low

@@ -43,7 +43,7 @@ pub(crate) use corrections::Corrections;
 pub use explain::{Explained, Explanation, Standing};
 pub use filter::Outlet;
 pub use search::Found;
-pub(crate) use search::Reader;
+pub(crate) use search::{Reach, Reader};
 pub(crate) use staleness::BLOCK_GIT_TIMEOUT;
 
 /// One recall, with the reasons for its result. `ranked`, `judgements` and `verdicts` run parallel.
@@ -64,6 +64,8 @@ pub struct Recall<'a> {
     pub(crate) embedder: &'a Embedder,
     pub(crate) repository: Option<&'a Path>,
     pub(crate) branch: Option<&'a str>,
+    /// Its blocks are stored, for an API conversation, and each line must go when the conversation that it is from does.
+    pub(crate) is_replayed: bool,
     pub(crate) has_tools: bool,
     pub(crate) lookup: Lookup<'a>,
     pub(crate) embedding: Embedding<'a>,
@@ -117,7 +119,8 @@ impl Recall<'_> {
         let now = self.clock.local_now();
         let resumes = handover::asks_to_resume(prompt);
         let text = if is_small_talk(prompt) || resumes { String::new() } else { essence(prompt, markup()) };
-        let (query, mut pool) = self.gather(scope, text, with_team.then_some(prompt), 0, &now)?;
+        let visible = self.store.scope_filter(scope)?;
+        let (query, mut pool) = self.gather((scope, &visible), text, with_team.then_some(prompt), session, 0, &now)?;
         // The model has the summary of its own compaction in front of it.
         let is_own_summary = |memory: &Memory| {
             Provenance::of(memory) == Provenance::COMPACTION && memory.conversation.as_deref() == session
@@ -137,10 +140,9 @@ impl Recall<'_> {
         let may_lead: Vec<bool> =
             ranked.iter().map(|ranked| !(context.contains(&ranked.candidate.key) && is_own_turn(ranked))).collect();
         let mut judgements = Gate::new(Fitted::shipped(), &query, &pool, &ranked).judge(&may_lead);
-        let visible = self.store.scope_filter(scope)?;
-        let (staleness, ending) =
-            (&self.staleness_check(&visible, BLOCK_GIT_TIMEOUT), &|turn: &_| self.ending(&visible, turn));
-        let packer = Packer { ranker: &ranker, context, staleness, ending };
+        let (staleness, outcome) =
+            (&self.staleness_check(&visible, BLOCK_GIT_TIMEOUT), &|turn: &_| self.outcome(&visible, turn));
+        let packer = Packer { ranker: &ranker, context, staleness, outcome };
         let mut draft = Draft::new(self.layout(self.settings.recall.tokens));
         if let Some(session) = session {
             self.add_notes(
@@ -166,7 +168,7 @@ impl Recall<'_> {
             .zip(&ranked)
             .filter(|(_, ranked)| is_answered && !ranked.candidate.memory.kind.is_note())
         {
-            *judgement = Judgement { passes: false, reason: Reason::AnsweredOtherwise };
+            *judgement = Judgement::new(false, Reason::AnsweredOtherwise);
         }
         let (block, verdicts) = packer.pack(&ranked, &judgements, draft)?;
         Ok(finish(Trace { query: &query, pool: &pool, ranked: &ranked, judgements, verdicts, block }))

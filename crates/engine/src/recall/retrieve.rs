@@ -16,9 +16,12 @@ use super::filter::Outlet;
 const BY_WORDS: usize = 80;
 const BY_MEANING: usize = 80;
 const BY_TIME: u32 = 60;
+/// The files of so many of a conversation's latest memories are in play.
+const PARTS_IN_PLAY: u32 = 60;
 const SAMPLE: usize = 192;
 /// The turns around this many of the best candidates become candidates too.
 const WITH_NEIGHBOURS: usize = 16;
+const WITH_NEIGHBOURS_IN_SEARCH: usize = 48;
 const NEIGHBOUR_REACH: i64 = 2;
 
 impl Recall<'_> {
@@ -26,14 +29,14 @@ impl Recall<'_> {
     /// documents are searched too, where the user has chosen that.
     pub(super) fn gather(
         &self,
-        scope: &Scope,
+        (scope, visible): (&Scope, &ScopeFilter),
         text: String,
         prompt: Option<&str>,
+        session: Option<&str>,
         at_least: usize,
         now: &ZonedDateTime,
     ) -> Result<(Query, Pool)> {
         self.store.read(|| {
-            let visible = self.store.scope_filter(scope)?;
             let team = prompt
                 .map(|prompt| self.team_documents.project_to_search(scope).map(|found| found.zip(Some(prompt))))
                 .transpose()?
@@ -42,12 +45,17 @@ impl Recall<'_> {
             let use_vectors = has_work && self.embedding.has_comparable_vectors()?;
             // The store's work on the words hides behind the encoder's, which takes longer.
             let (embedding, mut pool) = (use_vectors.then(|| self.embedder.query(&text)), Pool::default());
-            let query = Query::new(text, &self.settings.recall.synonyms, now);
+            let mut query = Query::new(text, &self.settings.recall.synonyms, now);
+            query.situation.branch = self.branch.map(str::to_owned);
+            if let Some(session) = session {
+                query.situation.has_earlier_prompt = self.store.log().has_recent_prompt(session)?;
+                query.situation.files = self.store.conversations().edited_in(visible, session, PARTS_IN_PLAY)?;
+            }
             if has_work {
-                self.gather_by_words(&visible, &query, at_least.max(BY_WORDS), &mut pool)?;
+                self.gather_by_words(visible, &query, at_least.max(BY_WORDS), &mut pool)?;
             }
             if let Some(embedding) = embedding {
-                pool.corpus.sample = self.store.vectors().sample(&visible, SAMPLE)?;
+                pool.corpus.sample = self.store.vectors().sample(visible, SAMPLE)?;
                 pool.query_vector = embedding.wait();
             }
             let start = |(project, prompt)| {
@@ -58,17 +66,19 @@ impl Recall<'_> {
             let ranker = Ranker::new(&query, &pool.corpus, pool.query_vector.as_ref());
             if let Some(meaning) = ranker.meaning() {
                 self.add_candidates(
-                    &visible,
-                    self.nearest(&visible, meaning, at_least.max(BY_MEANING))?,
+                    visible,
+                    self.nearest(visible, meaning, at_least.max(BY_MEANING))?,
                     &mut pool.candidates,
                 )?;
                 let mut neighbours = Vec::new();
-                for best in
-                    ranker.rank(&pool.candidates, &self.settings.aging, now.timestamp()).iter().take(WITH_NEIGHBOURS)
+                for best in ranker
+                    .rank(&pool.candidates, &self.settings.aging, now.timestamp())
+                    .iter()
+                    .take(if at_least > 0 { WITH_NEIGHBOURS_IN_SEARCH } else { WITH_NEIGHBOURS })
                 {
                     neighbours.extend(self.store.memories().neighbours(best.candidate, NEIGHBOUR_REACH)?);
                 }
-                self.add_candidates(&visible, neighbours, &mut pool.candidates)?;
+                self.add_candidates(visible, neighbours, &mut pool.candidates)?;
             }
             if let Some(remote) = remote {
                 self.team_documents.finish_search(remote, scope, &query, &mut pool);
@@ -94,8 +104,13 @@ impl Recall<'_> {
 
     fn gather_by_words(&self, visible: &ScopeFilter, query: &Query, limit: usize, pool: &mut Pool) -> Result<()> {
         let hits = self.store.words().hits(visible, &query.terms)?;
-        pool.corpus =
-            Corpus { size: visible.size(), mean_term_count: visible.mean_term_count(), hits, ..Corpus::default() };
+        pool.corpus = Corpus {
+            feedback: self.store.feedback().all(visible)?,
+            size: visible.size(),
+            mean_term_count: visible.mean_term_count(),
+            hits,
+            ..Corpus::default()
+        };
         let mut keys = Ranker::new(query, &pool.corpus, None).best_by_words(limit);
         // A date without a year means the latest such day on which something was said.
         for period in &query.periods {

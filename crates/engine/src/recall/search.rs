@@ -27,6 +27,14 @@ pub struct Found {
     pub excerpt: String,
 }
 
+/// Where a search looks. Each takes in the one before.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reach {
+    Project,
+    Team,
+    AllProjects,
+}
+
 /// Who gets the results decides what is left out of their text.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Reader {
@@ -40,12 +48,16 @@ pub(crate) enum Reader {
 
 impl Recall<'_> {
     pub fn search(&self, scope: &Scope, text: &str, limit: usize) -> Result<Vec<Found>> {
-        self.search_within(scope, text, limit, &SearchFilter::default(), true, Reader::Program)
+        self.search_within(scope, text, limit, &SearchFilter::default(), Reach::Team, Reader::Program)
+    }
+
+    pub fn search_all_projects(&self, scope: &Scope, text: &str, limit: usize) -> Result<Vec<Found>> {
+        self.search_within(scope, text, limit, &SearchFilter::default(), Reach::AllProjects, Reader::Program)
     }
 
     /// Nothing is sent to a team server.
     pub(crate) fn search_locally(&self, scope: &Scope, text: &str, limit: usize) -> Result<Vec<Found>> {
-        self.search_within(scope, text, limit, &SearchFilter::default(), false, Reader::Program)
+        self.search_within(scope, text, limit, &SearchFilter::default(), Reach::Project, Reader::Program)
     }
 
     pub(crate) fn search_within(
@@ -54,19 +66,24 @@ impl Recall<'_> {
         text: &str,
         limit: usize,
         filter: &SearchFilter,
-        with_team: bool,
+        reach: Reach,
         reader: Reader,
     ) -> Result<Vec<Found>> {
         let (now, is_filtered) = (self.clock.local_now(), *filter != SearchFilter::default());
+        let visible = if reach == Reach::AllProjects {
+            self.store.across_projects(scope)?
+        } else {
+            self.store.scope_filter(scope)?
+        };
         let (query, mut pool) = self.gather(
-            scope,
+            (scope, &visible),
             essence(text, markup()),
-            with_team.then_some(text),
+            (reach != Reach::Project).then_some(text),
+            None,
             if is_filtered { FILTERED_CANDIDATES as usize } else { limit },
             &now,
         )?;
         if is_filtered {
-            let visible = self.store.scope_filter(scope)?;
             self.add_candidates(
                 &visible,
                 self.store.memories().keys_matching(&visible, filter, FILTERED_CANDIDATES)?,
@@ -75,8 +92,7 @@ impl Recall<'_> {
             pool.candidates.retain(|candidate| filter.allows(&candidate.memory));
         }
         let ranker = Ranker::of(&query, &pool);
-        let (visible, mut found) = (self.store.scope_filter(scope)?, Vec::new());
-        let echoes = self.echo_check(&visible);
+        let (echoes, mut found) = (self.echo_check(&visible), Vec::new());
         for Ranked { candidate, score, .. } in self.order(&ranker, &pool, &now) {
             if found.len() == limit {
                 break;

@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 
-use claude_mem_core::memory::{Key, Kind, Memory, Provenance, StoredMemory};
+use claude_mem_core::memory::{Key, Kind, Memory, StoredMemory};
 use claude_mem_core::notes::named_files::file_name;
 use claude_mem_core::recall::block::{Block, Draft, Entry, Section};
 use claude_mem_core::recall::brief::Handover;
 use claude_mem_core::recall::passage::Passage;
 use claude_mem_core::recall::period::Period;
+use claude_mem_core::recall::rank;
 use claude_mem_core::text::measure::tokens;
 use claude_mem_core::work::turns::{self, distinct};
 use claude_mem_core::work::{errors, explanation, handover, record, signature, thread};
@@ -96,7 +97,9 @@ impl Recall<'_> {
         found.dedup_by_key(|(_, stored)| stored.memory.created_at);
         let (staleness_of, mut entries) = (self.staleness_check(visible, BLOCK_GIT_TIMEOUT), Vec::new());
         for (_, stored) in found.into_iter().take(MAX_EXPLANATIONS) {
-            if !self.store.sessions().is_in_context(session, stored.key)? && self.ending(visible, &stored)?.is_empty() {
+            if !self.store.sessions().is_in_context(session, stored.key)?
+                && self.outcome(visible, &stored)?.iter().any(|part| part.key == stored.key)
+            {
                 let staleness = staleness_of(&stored.memory)?;
                 let Some(memory) = staleness.tellable(&stored.memory).filter(|_| !staleness.exists()) else { continue };
                 let explained = explanation::of_file(&memory, path);
@@ -111,29 +114,24 @@ impl Recall<'_> {
         Ok(entries)
     }
 
-    /// The memories of the turn with which the exchange's thread ends. Empty if that is its own.
-    pub(super) fn ending(&self, visible: &ScopeFilter, exchange: &StoredMemory) -> Result<Vec<StoredMemory>> {
-        if exchange.memory.kind != Kind::Exchange
-            || !matches!(Provenance::of(&exchange.memory), Provenance::Conversation(_))
-        {
-            return Ok(Vec::new());
-        }
-        let mut near = self.store.conversations().around(visible, exchange, THREAD_REACH)?;
-        let turns = turns::of(near.iter().map(|stored| &stored.memory));
+    /// The parts of the turn with which an exchange's thread ends, which may be its own. Any other memory stands alone.
+    pub(super) fn outcome(&self, visible: &ScopeFilter, exchange: &StoredMemory) -> Result<Vec<StoredMemory>> {
+        let is_turn = exchange.memory.kind == Kind::Exchange && rank::turn(&exchange.memory).is_some();
+        let mut near =
+            if is_turn { self.store.conversations().around(visible, exchange, THREAD_REACH)? } else { Vec::new() };
+        near.retain(|stored| self.may_tell(&stored.memory, Outlet::Search));
+        let memories: Vec<&Memory> = near.iter().map(|stored| &stored.memory).collect();
+        let turns = turns::of(memories.iter().copied());
         let Some(own) =
             turns.iter().rposition(|turn| turn.memories.iter().any(|memory| memory.id == exchange.memory.id))
         else {
-            return Ok(Vec::new());
+            return Ok(vec![exchange.clone()]);
         };
         let ids: HashSet<String> =
-            thread::ending(&turns[own..], &Vec::from_iter(near.iter().map(|stored| &stored.memory)))
-                .into_iter()
-                .map(|memory| memory.id.clone())
-                .collect();
+            thread::ending(&turns[own..], &memories).into_iter().map(|memory| memory.id.clone()).collect();
         near.retain(|stored| ids.contains(&stored.memory.id));
-        for stored in &mut near {
-            stored.vectors = self.store.vectors().of(stored.key)?;
-        }
+        let mut vectors = self.store.vectors().of_each(&Vec::from_iter(near.iter().map(|stored| stored.key)))?;
+        near.iter_mut().for_each(|stored| stored.vectors = vectors.remove(&stored.key).unwrap_or_default());
         Ok(near)
     }
 
@@ -158,7 +156,8 @@ impl Recall<'_> {
         };
         let own = load(&|of| of.is_none() || branch.is_none() || of == branch, OF_OWN_BRANCH)?;
         let (turns, mut found) = (turns::of(&own), Handover::default());
-        for work in handover::open_in(&turns) {
+        // Open work can draw on several conversations.
+        for work in if self.is_replayed { Vec::new() } else { handover::open_in(&turns) } {
             let [full, short] = [true, false]
                 .map(|with_details| self.entry(visible, Section::OpenWork, work.memory, work.text(with_details)));
             found.open.extend(full?.zip(short?));
@@ -167,7 +166,7 @@ impl Recall<'_> {
         let others = distinct(latest.iter().filter_map(|(_, of)| of.as_deref()))
             .into_iter()
             .filter(|other| branch.is_some_and(|own| own != *other));
-        for other in others.take(2 * MAX_OTHER_BRANCHES) {
+        for other in others.filter(|_| !self.is_replayed).take(2 * MAX_OTHER_BRANCHES) {
             let memories = load(&|of| of == Some(other), OF_OTHER_BRANCH)?;
             let is_live = |work: &handover::OpenWork| {
                 work.is_owed() && self.clock.now().duration_since(work.memory.created_at) < OTHER_BRANCH_LIFE

@@ -141,6 +141,24 @@ impl ApiTurns<'_> {
     }
 
     pub fn strike_memory(&self, memory: Key, id: &str) -> Result<()> {
+        self.strike(memory, id)?;
+        self.strike_those_beside(memory)
+    }
+
+    /// The line for one exchange can quote others of its conversation.
+    pub fn strike_those_beside(&self, memory: Key) -> Result<()> {
+        let sql = "SELECT DISTINCT other.key, other.id FROM memories AS own
+            CROSS JOIN memories AS other ON (other.shelf, other.conversation) = (own.shelf, own.conversation)
+            CROSS JOIN api_turn_memories ON memory = other.key
+            WHERE own.key = ? AND other.key != own.key AND own.kind IN ('exchange', 'work', 'summary') AND other.kind = 'exchange'
+                AND EXISTS (SELECT 1 FROM api_turn_memories)";
+        self.store
+            .all(sql, [memory], |row| <(Key, String)>::try_from(row))?
+            .iter()
+            .try_for_each(|(key, id)| self.strike(*key, id))
+    }
+
+    fn strike(&self, memory: Key, id: &str) -> Result<()> {
         let sql = "SELECT id, block FROM api_turn_memories JOIN api_turns ON id = turn WHERE memory = ?";
         for (turn, text) in self.store.all(sql, [memory], |row| <(i64, String)>::try_from(row))? {
             let rest = block::without(&text, |other| other == id);

@@ -81,6 +81,14 @@ impl Conversations<'_> {
         )
     }
 
+    /// The files that the conversation's latest turns edited.
+    pub fn edited_in(&self, visible: &ScopeFilter, conversation: &str, limit: u32) -> Result<Vec<String>> {
+        let sql = format!(
+            "SELECT DISTINCT value FROM (SELECT paths FROM memories WHERE {IN_SCOPE} AND conversation = ?2 ORDER BY position DESC LIMIT ?3), json_each(paths)"
+        );
+        self.store.all(&sql, params![visible.ids(), conversation, limit], first_column)
+    }
+
     /// The keys and branches of the project's latest exchanges and records of work up to a time, the latest first.
     pub fn latest(&self, visible: &ScopeFilter, until: Timestamp, limit: u32) -> Result<Vec<(Key, Option<String>)>> {
         let sql = "SELECT created_at, key, branch FROM memories WHERE shelf = ? AND kind = ? AND created_at <= ? AND status = 'active'

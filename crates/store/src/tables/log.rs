@@ -93,6 +93,11 @@ impl Log<'_> {
         )
     }
 
+    pub fn has_recent_prompt(&self, session: &str) -> Result<bool> {
+        let sql = "SELECT 1 FROM log WHERE id > (SELECT max(id) FROM log) - 200 AND session = ? AND event = 'prompt' ORDER BY id DESC";
+        Ok(self.store.one(sql, [session], |_| Ok(()))?.is_some())
+    }
+
     /// In all of the user's projects, deletes the entries that name one of `ids`, and the prompts that `echo` them.
     pub fn purge(&self, user: Option<&str>, ids: &HashSet<&String>, echo: impl Fn(&str) -> bool) -> Result<()> {
         for entry in self.select_where("user IS ?", [user])? {

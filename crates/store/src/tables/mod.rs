@@ -5,6 +5,7 @@ pub mod browsing;
 pub mod clauses;
 pub mod conversations;
 pub mod corrections;
+pub mod feedback;
 pub mod fixes;
 pub mod history;
 pub mod jobs;
@@ -39,6 +40,10 @@ impl Store {
 
     pub fn conversations(&self) -> conversations::Conversations<'_> {
         conversations::Conversations { store: self }
+    }
+
+    pub fn feedback(&self) -> feedback::Feedbacks<'_> {
+        feedback::Feedbacks { store: self }
     }
 
     pub fn fixes(&self) -> fixes::Fixes<'_> {

@@ -19,7 +19,7 @@ pub enum Dismissal<'a> {
 }
 
 impl Dismissal<'_> {
-    fn name(&self) -> String {
+    pub(crate) fn name(&self) -> String {
         match self {
             Self::Guard => "guard".into(),
             Self::MissingFile => "missing file".into(),

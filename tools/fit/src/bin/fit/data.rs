@@ -12,6 +12,8 @@ use claude_mem_embed::Encoder;
 use fastrand::Rng;
 
 pub const FOLDS: usize = 4;
+const QUERY_MARK: char = '\0';
+const MAX_QUERY_TOKENS: usize = 80;
 
 /// A memory and prompts that need it. Pairs are English, then Chinese.
 pub struct Item {
@@ -26,7 +28,7 @@ pub struct Item {
 
 /// Each field lists its sorts.
 pub struct Data {
-    /// Projects, then people. A group is the memories of one of them.
+    /// Projects, people, then tastes. A group is the memories of one of them.
     pub groups: Vec<Vec<Vec<Item>>>,
     /// Prompts that need no memory. A line's texts are kept together, so that they fall in one fold.
     pub silent: Vec<Table>,
@@ -42,7 +44,7 @@ pub fn in_fold<T>(all: &[T], fold: Option<usize>, is_inside: bool) -> impl Itera
 impl Data {
     pub fn read(folder: &Path, random: &mut Rng) -> Result<Self, Box<dyn Error>> {
         let mut groups = Vec::new();
-        for sort in ["projects", "personal"] {
+        for sort in ["projects", "personal", "tastes"] {
             let tables = tables(&folder.join(sort))?;
             let rows = tables.concat();
             let group = |table: &Table| table.iter().map(|row| Item::of(row, &rows, random)).collect();
@@ -95,6 +97,11 @@ fn excerpt(text: &str, random: &mut Rng) -> String {
     units.iter().skip(random.usize(..=units.len().saturating_sub(length))).take(length).copied().collect()
 }
 
+/// A prompt is embedded by its ends, so it is marked apart from a memory with the same text.
+pub fn as_query(text: &str) -> String {
+    format!("{QUERY_MARK}{text}")
+}
+
 /// The model's raw vector of each text.
 pub struct Vectors(pub HashMap<String, Vector>);
 
@@ -102,11 +109,17 @@ impl Vectors {
     pub fn of(texts: BTreeSet<&String>, cache: &Path) -> Result<Self, Box<dyn Error>> {
         let mut known: HashMap<String, Vector> =
             fs::read(cache).map_or_else(|_| Ok(HashMap::new()), |bytes| serde_json::from_slice(&bytes))?;
-        known.retain(|text, _| texts.contains(text));
+
         let missing: Vec<String> = texts.into_iter().filter(|text| !known.contains_key(*text)).cloned().collect();
         if !missing.is_empty() {
             eprintln!("Embedding {} texts", missing.len());
             let encoder = Encoder::open(&claude_mem_embed::default_folder().ok_or("set CLAUDE_MEM_MODELS")?)?;
+            let (queries, missing): (Vec<String>, Vec<String>) =
+                missing.into_iter().partition(|text| text.starts_with(QUERY_MARK));
+            for query in queries {
+                let vector = encoder.embed_ends(&query[1..], MAX_QUERY_TOKENS)?;
+                known.insert(query, vector);
+            }
             let vectors = encoder.embed_all(&missing, 512, std::thread::available_parallelism()?.get())?;
             known.extend(missing.into_iter().zip(vectors));
             fs::write(cache, serde_json::to_vec(&known)?)?;

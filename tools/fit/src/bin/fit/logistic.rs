@@ -52,6 +52,25 @@ pub fn fit(yes: Vec<Vec<Example>>, no: Vec<Vec<Example>>, penalty: f32) -> Class
     Classifier { no: yes.split_off(yes_sorts), yes }
 }
 
+/// For few inputs of unlike sizes, which the penalty and the steps should treat alike.
+pub fn fit_scaled(yes: &[Vector], no: &[Vector], penalty: f32) -> Classifier {
+    let (all, size) = ([yes, no].concat(), yes[0].len());
+    let average = |value: &dyn Fn(&Vector) -> f32| all.iter().map(value).sum::<f32>() / all.len() as f32;
+    let means: Vector = (0..size).map(|at| average(&|inputs| inputs[at])).collect();
+    let spreads: Vector =
+        (0..size).map(|at| average(&|inputs| (inputs[at] - means[at]).powi(2)).sqrt().max(1e-3)).collect();
+    let scaled =
+        |inputs: &Vector| Example::of(&Vec::from_iter((0..size).map(|at| (inputs[at] - means[at]) / spreads[at])));
+    let mut fitted = fit(vec![yes.iter().map(scaled).collect()], vec![no.iter().map(scaled).collect()], penalty);
+    for weights in fitted.yes.iter_mut().chain(&mut fitted.no) {
+        for at in 0..size {
+            weights[at] /= spreads[at];
+            weights[size] -= weights[at] * means[at];
+        }
+    }
+    fitted
+}
+
 fn chances(weights: &[BySort], example: &Example, sorts: usize) -> BySort {
     let mut scores = BySort::default();
     example.0.iter().for_each(|(at, value)| add(&mut scores, &weights[*at], *value));

@@ -1,9 +1,9 @@
 //! Fits the models on `training/`, and writes the two `fitted.bin` files of `crates/core`.
 //!
-//!     cargo run --release --manifest-path tools/fit/Cargo.toml -- gate notes
+//!     cargo run --release --manifest-path tools/fit/Cargo.toml -- gate turns notes
 //!
-//! `notes` needs the folder of real prompts in `REAL_PROMPTS`. `WITHOUT` may name histories to leave out, with commas
-//! between them, for cross-validation.
+//! `turns` and `notes` need the folder of real prompts in `REAL_PROMPTS`. For `notes`, `WITHOUT` may name histories to
+//! leave out, with commas between them. `turns` reads the probe that `gate` fits, so it must follow that.
 //!
 //! Only the parts that are named are fitted. `space` fits the gate too, and outdates every stored vector.
 //!
@@ -12,11 +12,13 @@
 
 mod data;
 mod forgetting;
+mod histories;
 mod logistic;
 mod notes;
 mod probes;
 mod real;
 mod space;
+mod store;
 mod trials;
 
 use std::error::Error;
@@ -32,26 +34,35 @@ use trials::{Need, Trial};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let parts: Vec<String> = std::env::args().skip(1).collect();
-    if parts.is_empty() || !parts.iter().all(|part| ["space", "gate", "notes"].contains(&part.as_str())) {
-        return Err("name the parts to fit: gate, notes or space".into());
+    if parts.is_empty() || !parts.iter().all(|part| ["space", "gate", "turns", "notes"].contains(&part.as_str())) {
+        return Err("name the parts to fit: gate, turns, notes or space".into());
     }
     let is_wanted = |part: &str| parts.iter().any(|named| named == part);
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     let mut random = fastrand::Rng::with_seed(1);
     let data = Data::read(&root.join("training"), &mut random)?;
     let notes = NoteData::read(&root.join("training"))?;
-    let texts = data.texts().into_iter().chain(notes.texts()).collect();
+    let prompts = std::env::var("REAL_PROMPTS").map_err(|_| "set REAL_PROMPTS; training/README.md says how");
+    let histories = if is_wanted("turns") {
+        histories::read(Path::new(&prompts.clone()?), &root.join("training/real-recall.tsv"))?
+    } else {
+        Vec::new()
+    };
+    let real_texts = histories::texts(&histories);
+    let texts = data.texts().into_iter().chain(notes.texts()).chain(&real_texts).collect();
     let vectors = Vectors::of(texts, &root.join("target/fit-vectors.json"))?;
     let mut fitted = Fitted::shipped().clone();
     if is_wanted("space") || is_wanted("gate") {
         fitted = fit_recall(&data, &vectors, (!is_wanted("space")).then_some(fitted.space), &mut random);
-        std::fs::write(root.join("crates/core/src/recall/fitted.bin"), fitted.to_bytes())?;
     }
+    if is_wanted("turns") {
+        fitted = histories::fit(fitted, &histories, &data, &vectors, &mut fastrand::Rng::with_seed(1));
+    }
+    std::fs::write(root.join("crates/core/src/recall/fitted.bin"), fitted.to_bytes())?;
     if is_wanted("notes") {
-        let prompts = std::env::var("REAL_PROMPTS").map_err(|_| "set REAL_PROMPTS; training/README.md says how")?;
         let without = std::env::var("WITHOUT").unwrap_or_default();
         let labels = root.join("training/real-prompts.tsv");
-        let real = real::clauses(Path::new(&prompts), &labels, &Vec::from_iter(without.split(',')))?;
+        let real = real::clauses(Path::new(&prompts?), &labels, &Vec::from_iter(without.split(',')))?;
         let models = notes.fit(&real, &data, (&vectors, &fitted.space), &root.join("target/examples"))?;
         std::fs::write(root.join("crates/core/src/notes/fitted.bin"), models.to_bytes())?;
         let models =
@@ -72,7 +83,8 @@ fn fit_recall(data: &Data, vectors: &Vectors, kept: Option<Space>, random: &mut 
         vec![trials.iter().filter(|trial| holds(trial)).map(|trial| logistic::Example::of(&trial.evidence)).collect()]
     };
     let gate = logistic::fit(evidence(|trial| trial.is_found), evidence(|trial| trial.need != Need::Stored), 1.0);
-    let fitted = Fitted { gate, ..probes::space_and_probes(data, vectors, None, kept) };
+    let Fitted { space, prompt_probe, memory_probe, .. } = probes::space_and_probes(data, vectors, None, kept);
+    let fitted = Fitted { space, prompt_probe, memory_probe, gate, ..Fitted::shipped().clone() };
     report(&fitted, &trials);
     fitted
 }

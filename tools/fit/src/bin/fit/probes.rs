@@ -23,7 +23,8 @@ pub fn space_and_probes(data: &Data, vectors: &Vectors, left_out: Option<usize>,
 
     let everything = [&prompts[..], &memories, &silent, &background].concat().concat();
     let centre = vector::mean(everything.iter().map(|text| &vectors.0[*text]), everything.len());
-    let groups: Vec<&Vec<Item>> = data.groups.iter().flat_map(|groups| in_fold(groups, left_out, false)).collect();
+    // The shipped space has not seen the tastes, so no fold's may.
+    let groups: Vec<&Vec<Item>> = data.groups[..2].iter().flat_map(|groups| in_fold(groups, left_out, false)).collect();
     let space = kept.unwrap_or_else(|| crate::space::fit(centre, &groups, vectors));
     let inputs = |sorts: &[Vec<&String>], of: fn(&str, &[f32]) -> Vector| -> Vec<Vec<Example>> {
         let example = |text: &&String| Example::of(&of(text, &space.project(&vectors.0[*text])));

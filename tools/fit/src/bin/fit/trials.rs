@@ -1,4 +1,4 @@
-//! Builds stores of many sizes in memory, and puts prompts to them through the product's own ranking.
+//! Puts the written prompts to stores of many sizes.
 
 use std::collections::HashMap;
 
@@ -6,16 +6,15 @@ use claude_mem_core::capture::small_talk::is_small_talk;
 use claude_mem_core::memory::{Key, Kind, Provenance, Scope};
 use claude_mem_core::recall::fitted::Fitted;
 use claude_mem_core::recall::gate::{EVIDENCE, Gate};
-use claude_mem_core::recall::passage::index_terms;
-use claude_mem_core::recall::pool::{Candidate, Corpus, Hits, Pool};
-use claude_mem_core::recall::query::{Query, Term};
-use claude_mem_core::recall::rank::Ranker;
-use claude_mem_core::vector::{Vector, dot};
+
+use claude_mem_core::recall::query::Query;
+use claude_mem_core::vector::Vector;
 use fastrand::Rng;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use crate::data::{Data, Item, Vectors, in_fold};
+use crate::store::Store;
 
 /// How many of a group's memories a store holds, how many background turns, and how many memories of other groups.
 const STORES: [(usize, usize, usize); 12] = [
@@ -34,8 +33,6 @@ const STORES: [(usize, usize, usize); 12] = [
 ];
 const TURNS_A_CONVERSATION: usize = 12;
 const BURIED_SHARE: f32 = 0.15;
-const SAMPLE: usize = 192;
-const CANDIDATES: usize = 100;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Need {
@@ -69,7 +66,7 @@ pub fn run(data: &Data, vectors: &Vectors, fitted: &Fitted, fold: usize, random:
             let (language, mut items) = (random.usize(..2), group.iter().collect::<Vec<&Item>>());
             random.shuffle(&mut items);
             let (stored, absent) = items.split_at(size);
-            let mut store = Store { fitted, projected: &projected, candidates: Vec::new(), index: HashMap::new() };
+            let mut store = Stocked { fitted, projected: &projected, store: Store::default() };
             for item in stored {
                 let is_buried = random.f32() < BURIED_SHARE;
                 store.add(
@@ -109,76 +106,27 @@ pub fn run(data: &Data, vectors: &Vectors, fitted: &Fitted, fold: usize, random:
     trials
 }
 
-struct Store<'a> {
+struct Stocked<'a> {
     fitted: &'a Fitted,
     projected: &'a HashMap<&'a String, Vector>,
-    candidates: Vec<Candidate>,
-    index: HashMap<String, Vec<Key>>,
+    store: Store,
 }
 
-impl Store<'_> {
+impl Stocked<'_> {
     fn add(&mut self, kind: Kind, text: &String, is_in_conversation: bool) {
-        let (at, scope) = (self.candidates.len(), Scope { project: String::new(), user: None, role: None });
+        let scope = Scope { project: String::new(), user: None, role: None };
         let mut memory = scope.memory(String::new(), kind, text.clone(), Provenance::IMPORTED, Timestamp::UNIX_EPOCH);
-        memory.conversation = is_in_conversation.then(|| (at / TURNS_A_CONVERSATION).to_string());
-        let (key, terms) = (at as Key, index_terms(&memory));
-        let vectors = vec![self.projected[text].clone()];
-        self.candidates.push(Candidate { key, memory, position: Some(key), term_count: terms.len(), vectors });
-        terms.into_iter().for_each(|term| self.index.entry(term).or_default().push(key));
-    }
-
-    fn hits(&self, term: &Term) -> Hits {
-        let holding = |term: &String| self.index.get(term).map_or(&[][..], Vec::as_slice);
-        let of_phrase = |phrase: &Vec<String>| {
-            holding(&phrase[0])
-                .iter()
-                .copied()
-                .filter(|key| phrase.iter().all(|part| holding(part).contains(key)))
-                .collect::<Vec<_>>()
-        };
-        let mut by_synonym: Vec<Key> = term.synonyms.iter().flat_map(of_phrase).collect();
-        by_synonym.sort_unstable();
-        Hits {
-            frequency: holding(&term.text).len().max(by_synonym.len()),
-            exact: holding(&term.text).to_vec(),
-            by_synonym,
-        }
+        memory.conversation =
+            is_in_conversation.then(|| (self.store.candidates.len() / TURNS_A_CONVERSATION).to_string());
+        self.store.add(memory, vec![self.projected[text].clone()]);
     }
 
     fn ask(&self, prompt: &String, need: Need, wanted: Option<Key>) -> Option<Trial> {
-        let now = Timestamp::UNIX_EPOCH.to_zoned_datetime(TimeZone::UTC);
-        let (query, vector, size) =
-            (Query::new(prompt.clone(), &[], &now), &self.projected[prompt], self.candidates.len());
-        let corpus = Corpus {
-            size,
-            mean_term_count: self.candidates.iter().map(|candidate| candidate.term_count as f32).sum::<f32>()
-                / size as f32,
-            hits: query.terms.iter().map(|term| self.hits(term)).collect(),
-            sample: self
-                .candidates
-                .iter()
-                .step_by((size / SAMPLE).max(1))
-                .map(|candidate| candidate.vectors[0].clone())
-                .collect(),
-            period: None,
-        };
-        let by_words = Ranker::new(&query, &corpus, None).best_by_words(CANDIDATES / 2);
-        let mut nearest: Vec<(f32, &Candidate)> =
-            self.candidates.iter().map(|candidate| (dot(vector, &candidate.vectors[0]), candidate)).collect();
-        nearest.sort_unstable_by(|left, right| right.0.total_cmp(&left.0));
-        let chosen = nearest
-            .iter()
-            .enumerate()
-            .filter(|(place, (_, candidate))| *place < CANDIDATES || by_words.contains(&candidate.key));
-        let pool = Pool {
-            corpus,
-            query_vector: Some(vector.clone()),
-            candidates: chosen.map(|(_, (_, candidate))| (*candidate).clone()).collect(),
-        };
-
-        let ranked = Ranker::of(&query, &pool).rank(&pool.candidates, &Default::default(), now.timestamp());
-        let evidence = Gate::new(self.fitted, &query, &pool, &ranked).evidence(ranked.first()?)?;
-        let is_found = ranked.iter().take(3).any(|ranked| Some(ranked.candidate.key) == wanted);
-        Some(Trial { need, is_found, store_size: size, evidence })
+        let query = Query::new(prompt.clone(), &[], &Timestamp::UNIX_EPOCH.to_zoned_datetime(TimeZone::UTC));
+        self.store.ask(&query, &self.projected[prompt], Timestamp::UNIX_EPOCH, |pool, ranked| {
+            let evidence = Gate::new(self.fitted, &query, pool, ranked).evidence(ranked.first()?)?;
+            let is_found = ranked.iter().take(3).any(|ranked| Some(ranked.candidate.key) == wanted);
+            Some(Trial { need, is_found, store_size: pool.corpus.size, evidence })
+        })
     }
 }
