@@ -70,6 +70,7 @@ impl<'a> Chat<'a> {
             .api()
             .ask(&self.claude.llm, &mut self.history, question, &mut on_text)
             .map_err(Error::new)?;
+        self.memories.engine.jobs().keep_up();
         let failed_request = answer.command.and_then(claude_mem_engine::commands::CommandResult::into_error);
         Ok(Answer {
             text: answer.text,

@@ -49,6 +49,7 @@ impl Memories {
         let folder = folder.as_ref().to_owned();
         let settings = settings_file::read(&folder.join(settings_file::NAME)).map_err(Error::new)?;
         let engine = Engine::open(Options::new(folder, settings)).map_err(Error::new)?;
+        engine.jobs().keep_up();
         let project = engine.projects().named(project).map_err(Error::new)?;
         Ok(Self { engine, scope: Scope { project, user: None, role: None } })
     }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context as _, Result};
 use claude_mem_core::memory::Scope;
+use claude_mem_engine::hooks::LOST_STORE;
 use claude_mem_engine::{AnyError, Engine, Options, git};
 use claude_mem_store::STORE_FILE;
 
@@ -24,11 +25,29 @@ pub struct Context {
 impl Context {
     pub fn here(common: &Common) -> Result<Self> {
         let home = Home::locate()?;
-        Self::open(common, &home, home.options()?, &current_folder()?)
+        Self::at_a_terminal(common, &home, home.options()?)
+    }
+
+    /// It works with a broken config.toml too.
+    pub fn for_reading(common: &Common) -> Result<Self> {
+        let (home, options) = Home::locate().map(|home| (home.clone(), home.options_for_reading()))?;
+        options
+            .read_only
+            .iter()
+            .for_each(|problem| output::warning(format!("the default settings are used, because of {problem}")));
+        Self::at_a_terminal(common, &home, options)
+    }
+
+    fn at_a_terminal(common: &Common, home: &Home, options: Options) -> Result<Self> {
+        let context = Self::open(common, home, options, &current_folder()?)?;
+        if context.engine.maintenance().replaces_a_lost_store().unwrap_or_default() {
+            output::warning(LOST_STORE);
+        }
+        Ok(context)
     }
 
     pub fn open(common: &Common, home: &Home, options: Options, folder: &Path) -> Result<Self> {
-        let is_new = !home.data.join(STORE_FILE).exists();
+        let is_new = options.folder == home.data && !home.data.join(STORE_FILE).exists();
         let (checkout, chosen) = (git::locate(folder), given(&common.project));
         let engine = Engine::open(Options {
             repository: checkout.root,

@@ -34,6 +34,14 @@ impl Home {
         Ok(Options::new(self.data.clone(), settings_file::read(&self.config_file)?))
     }
 
+    /// With a broken config.toml the defaults serve, and nothing is written: the user's own patterns of redaction are unknown.
+    pub fn options_for_reading(&self) -> Options {
+        self.options().unwrap_or_else(|error| Options {
+            read_only: Some(format!("{error:#}")),
+            ..Options::new(self.data.clone(), Default::default())
+        })
+    }
+
     /// It needs no readable settings.
     pub fn models(&self) -> PathBuf {
         claude_mem_engine::models_folder(&self.data)

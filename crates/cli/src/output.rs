@@ -26,7 +26,7 @@ const ROW_WIDTH: usize = 160;
 impl Common {
     pub fn print(&self, json: impl Serialize, for_people: impl FnOnce() -> String) -> Result<()> {
         match self.json {
-            true => writeln!(io::stdout(), "{}", serde_json::to_string(&json)?)?,
+            true => writeln!(io::stdout(), "{}", printable_json(serde_json::to_string(&json)?))?,
             false => writeln!(anstream::stdout(), "{}", for_people().trim_end())?,
         }
         Ok(())
@@ -79,6 +79,13 @@ pub fn command(words: &[impl AsRef<str>]) -> String {
 /// Stored text must not drive the terminal.
 pub fn printable(text: &str) -> String {
     text.chars().filter(|letter| !letter.is_control() || matches!(letter, '\n' | '\t')).collect()
+}
+
+/// The same JSON. Its writer escapes only the control characters below the space.
+pub fn printable_json(json: String) -> String {
+    let escaped =
+        |letter: char| if letter.is_control() { format!("\\u{:04x}", u32::from(letter)) } else { letter.into() };
+    if json.contains(char::is_control) { json.chars().map(escaped).collect() } else { json }
 }
 
 /// A memory on one line, with `text` standing for its content.

@@ -31,6 +31,7 @@ pub fn record(home: &Home, what: &str, error: &anyhow::Error) {
                 | Error::NoKey(_)
                 | Error::WrongKey
                 | Error::Unwritable(_)
+                | Error::ReadOnly(_)
                 | Error::Damaged(_)
                 | Error::OlderFormat
         )

@@ -25,7 +25,8 @@ pub fn start_if_due(engine: &Engine) -> Result<()> {
 }
 
 pub fn start() -> Result<()> {
-    let started = std::env::current_exe().and_then(|program| process::spawn_detached(Command::new(program).arg(VERB)));
+    let started =
+        std::env::current_exe().and_then(|program| process::spawn_detached(Command::new(program).arg(VERB), &[]));
     started.context("cannot start the background work")
 }
 

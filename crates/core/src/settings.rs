@@ -232,6 +232,8 @@ pub struct RedactionSettings {
     pub mode: RedactionMode,
     /// Regular expressions to hide. If one has a group, only the first group is hidden.
     pub patterns: Vec<String>,
+    /// Phone numbers are stored as they are, as a program for customers may need.
+    pub keep_phone_numbers: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -9,7 +9,7 @@ use claude_mem_platform::http;
 use sha2::{Digest, Sha256};
 
 use crate::Error;
-use crate::model::{NAME, Published};
+use crate::model::{NAME, Published, REVISION};
 
 /// A transfer is cut after this long and taken up again, so a stalled one cannot hang for ever.
 const TRANSFER_TIME: Duration = Duration::from_secs(90);
@@ -50,9 +50,12 @@ pub fn fetch(file: &Published, source: &Source, target: &Path, progress: &mut dy
     let partial = target.with_added_extension("part");
     let origin = match source {
         Source::Hub(endpoint) => {
-            let url = format!("{}/{NAME}/resolve/main/{}", endpoint.trim_end_matches('/'), file.name);
-            download(&url, &partial, file.bytes, progress)?;
-            url
+            let mut from = |revision: &str| {
+                let url = format!("{}/{NAME}/resolve/{revision}/{}", endpoint.trim_end_matches('/'), file.name);
+                download(&url, &partial, file.bytes, progress).map(|()| url)
+            };
+            // A mirror may have only the main branch.
+            from(REVISION).or_else(|_| from("main"))?
         }
         Source::Folder(folder) => {
             let original = folder.join(file.name);
@@ -70,7 +73,7 @@ pub fn fetch(file: &Published, source: &Source, target: &Path, progress: &mut dy
 }
 
 fn download(url: &str, partial: &Path, size: u64, progress: &mut dyn FnMut(u64)) -> Result<(), Error> {
-    let agent = http::download_client(CONNECT_TIME, RESPONSE_TIME, TRANSFER_TIME);
+    let agent = http::download_client(url, CONNECT_TIME, RESPONSE_TIME, TRANSFER_TIME);
     let mut file = OpenOptions::new().append(true).create(true).open(partial).map_err(Error::at(partial))?;
     let length = |file: &File| file.metadata().map(|metadata| metadata.len()).map_err(Error::at(partial));
     let (mut furthest, mut fruitless) = (length(&file)?, 0);
@@ -79,8 +82,8 @@ fn download(url: &str, partial: &Path, size: u64, progress: &mut dyn FnMut(u64))
         let reached = length(&file)?;
         fruitless = if reached > furthest { 0 } else { fruitless + 1 };
         furthest = furthest.max(reached);
-        if fruitless == FRUITLESS_TRIES {
-            return Err(Error::Download { url: url.to_owned(), cause: cause.to_string() });
+        if fruitless == FRUITLESS_TRIES || matches!(cause, ureq::Error::StatusCode(404)) {
+            return Err(Error::Download { url: url.to_owned(), cause: format!("{cause}{}", http::route(url)) });
         }
     }
     file.sync_all().map_err(Error::at(partial))
@@ -160,6 +163,15 @@ mod tests {
     }
 
     #[test]
+    fn a_mirror_may_lack_the_revision() {
+        let (source, _) = mirror(&[
+            "404 Not Found\r\nconnection: close\r\ncontent-length: 0\r\n\r\n",
+            "200 OK\r\ncontent-length: 11\r\n\r\nhello world",
+        ]);
+        assert_eq!(fetched(&source).1, ["hello world"]);
+    }
+
+    #[test]
     fn a_wrong_file_is_not_kept() {
         let (source, _) = mirror(&["200 OK\r\ncontent-length: 11\r\n\r\nhello moon!"]);
         let (result, files) = fetched(&source);
@@ -169,7 +181,7 @@ mod tests {
 
     #[test]
     fn a_refusal_names_the_ways_out() {
-        let (source, _) = mirror(&["404 Not Found\r\nconnection: close\r\ncontent-length: 0\r\n\r\n"; FRUITLESS_TRIES]);
+        let (source, _) = mirror(&["404 Not Found\r\nconnection: close\r\ncontent-length: 0\r\n\r\n"; 2]);
         let message = fetched(&source).0.unwrap_err().to_string();
         assert!(message.contains("404") && message.contains("HF_ENDPOINT"), "{message}");
     }

@@ -1,5 +1,6 @@
 //! Fetches the published files and derives the quick-loading ones. It may be killed at any point and run again.
 
+use std::cell::Cell;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
@@ -24,16 +25,15 @@ struct ManifestEntry {
     sha256: String,
 }
 
-/// Makes the model usable in the folder `models`, mending whatever is missing or damaged.
-pub fn install(models: &Path, source: &Source, progress: &mut dyn FnMut(Progress)) -> Result<(), Error> {
-    if verify(models).is_ok() {
-        return Ok(());
-    }
+/// Makes the model usable in the folder `models`, mending whatever is missing or damaged. Returns whether
+/// anything was damaged, in which case the vectors that were made with it may be wrong.
+pub fn install(models: &Path, source: &Source, progress: &mut dyn FnMut(Progress)) -> Result<bool, Error> {
+    let Err(fault) = verify(models) else { return Ok(false) };
     let files = Files::under(models);
     let lock = fs::create_dir_all(&files.folder).and_then(|()| File::create(files.path("install.lock")));
     let _lock = lock.and_then(|file| file.lock().map(|()| file)).map_err(Error::at(&files.folder))?;
     if verify(models).is_ok() {
-        return Ok(()); // Another process did it while we waited for the lock.
+        return Ok(false); // Another process did it while we waited for the lock.
     }
 
     let (total, mut earlier) = (TOKENIZER.bytes + TENSORS.bytes, 0);
@@ -53,7 +53,8 @@ pub fn install(models: &Path, source: &Source, progress: &mut dyn FnMut(Progress
         names.push(name);
     }
     let manifest = names.into_iter().map(|name| describe(&files, name)).collect::<Result<Vec<_>, _>>()?;
-    replace(&files.path(model::MANIFEST_FILE), serde_json::json!(manifest).to_string().as_bytes())
+    replace(&files.path(model::MANIFEST_FILE), serde_json::json!(manifest).to_string().as_bytes())?;
+    Ok(matches!(fault, Error::Damaged(_)))
 }
 
 /// Reads every file of the model and checks it against its checksum.
@@ -62,9 +63,20 @@ pub fn verify(models: &Path) -> Result<(), Error> {
     check_each(&files, |path, entry| fetch::sha256(path).is_ok_and(|found| found == entry.sha256))
 }
 
-/// The check that is cheap enough for every start.
-pub fn check_sizes(files: &Files) -> Result<(), Error> {
-    check_each(files, |path, entry| fs::metadata(path).is_ok_and(|found| found.len() == entry.bytes))
+/// The check that is cheap enough for every start. It reads only a file that was changed after the manifest.
+pub fn check_quickly(files: &Files) -> Result<(), Error> {
+    let (manifest, changed) =
+        (files.path(model::MANIFEST_FILE), |path: &Path| fs::metadata(path).and_then(|file| file.modified()).ok());
+    let (checked, latest) = (changed(&manifest), Cell::new(None));
+    // Where the check cannot be noted, it would be made at every start.
+    let writable = || File::options().append(true).open(&manifest);
+    check_each(files, |path, entry| {
+        let Ok(found) = fs::metadata(path) else { return false };
+        let is_suspect = found.modified().ok() > checked && writable().is_ok();
+        latest.set(latest.get().max(found.modified().ok().filter(|_| is_suspect)));
+        found.len() == entry.bytes && (!is_suspect || fetch::sha256(path).is_ok_and(|found| found == entry.sha256))
+    })?;
+    latest.get().map_or(Ok(()), |time| writable()?.set_modified(time)).or(Ok(()))
 }
 
 fn check_each(files: &Files, is_sound: impl Fn(&Path, &ManifestEntry) -> bool) -> Result<(), Error> {

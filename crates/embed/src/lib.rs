@@ -46,7 +46,7 @@ impl Encoder {
     /// As [`Encoder::open`], on one of the [`Instructions::available`].
     pub fn open_with(models: &Path, instructions: Instructions) -> Result<Self, Error> {
         let files = model::Files::under(models);
-        install::check_sizes(&files)?;
+        install::check_quickly(&files)?;
         Ok(Self { tokenizer: Tokenizer::open(&files)?, weights: Weights::open(&files)?, instructions })
     }
 

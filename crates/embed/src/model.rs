@@ -10,6 +10,8 @@ use crate::Error;
 
 /// The model's name on the Hugging Face hub.
 pub const NAME: &str = "ibm-granite/granite-embedding-97m-multilingual-r2";
+/// The commit that has the files which we expect.
+pub const REVISION: &str = "835ad14087e140460703cf0fae09f97d469d65c2";
 /// Tells this model's vectors from any other's: a short name and the start of the weights' checksum.
 pub const FINGERPRINT: &str = "granite-97m-r2:f3ea88b2";
 /// The length of a vector.

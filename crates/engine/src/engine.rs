@@ -16,7 +16,7 @@ use crate::changes::Changes;
 use crate::clock::{Clock, SystemClock};
 use crate::commands::Commands;
 use crate::embedding::{Embedder, Embedding};
-use crate::error::{Cause, Failure};
+use crate::error::{Cause, Failure, LogFailure};
 use crate::forget::Forget;
 use crate::guards::Guards;
 use crate::history::History;
@@ -50,6 +50,8 @@ pub struct Options {
     pub has_tools: bool,
     /// When the hook began, for the log.
     pub began: Option<Instant>,
+    /// Why nothing may be written, if that is so.
+    pub read_only: Option<String>,
 }
 
 /// Where the model is, for the store in `folder`.
@@ -70,6 +72,7 @@ impl Options {
             branch: None,
             has_tools: false,
             began: None,
+            read_only: None,
         }
     }
 
@@ -119,9 +122,12 @@ pub struct Engine {
 
 impl Engine {
     pub fn open(options: Options) -> Result<Self, OpenError> {
+        let redactor = Redactor::new(&options.settings.redaction)?;
+        let store = Store::open(&options.folder, options.timeouts)?.read_only(options.read_only);
+        redactor.know(store.secrets().known_in(None).or_log("read the known secrets").unwrap_or_default());
         Ok(Self {
-            redactor: Redactor::new(&options.settings.redaction)?,
-            store: Store::open(&options.folder, options.timeouts)?,
+            redactor,
+            store,
             folder: options.folder,
             settings: options.settings,
             embedder: options.embedder,
@@ -140,6 +146,7 @@ impl Engine {
             return Self::open(options);
         }
         self.store.set_lock_timeout(options.timeouts.lock)?;
+        self.redactor.know(self.store.secrets().known_in(None)?);
         Ok(Self {
             repository: options.repository,
             branch: options.branch,

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use claude_mem_core::conversation::ToolCall;
 use claude_mem_core::memory::{Memory, Scope};
+use claude_mem_core::notes::commit_message::without_messages;
 use claude_mem_core::notes::guard;
 
 use claude_mem_platform::files;
@@ -26,8 +27,11 @@ impl Guards<'_> {
         self.store.relax_durability()?;
         let (written, line) = match call {
             ToolCall::Read(_) => return Ok(Vec::new()),
-            ToolCall::Edit(path) => ([path.clone()].into(), ""),
-            ToolCall::Command(line) => (guard::written_by(line), line.as_str()),
+            ToolCall::Edit(path) => ([path.clone()].into(), String::new()),
+            ToolCall::Command(line) => {
+                let line = without_messages(line);
+                (guard::written_by(&line), line)
+            }
         };
         let rules = self.store.notes().guarding(&self.store.scope_filter(scope)?)?;
         let written = written.into_iter().filter(|_| rules.iter().any(|rule| !rule.memory.guard_paths.is_empty()));
@@ -39,7 +43,7 @@ impl Guards<'_> {
                     && guard::covers_path(pattern, path)
             };
             rule.guard_paths.iter().any(|pattern| paths.iter().any(|path| covers(pattern, path)))
-                || !line.is_empty() && rule.guard_commands.iter().any(|pattern| guard::covers_command(pattern, line))
+                || !line.is_empty() && rule.guard_commands.iter().any(|pattern| guard::covers_command(pattern, &line))
         };
         Ok(rules
             .into_iter()

@@ -6,7 +6,7 @@ use claude_mem_store::Result;
 
 use crate::capture::Capture;
 use crate::embedding::{self, Embedder, Embedding};
-use crate::error::{AnyError, Failure};
+use crate::error::{AnyError, Failure, LogFailure};
 use crate::forget::Forget;
 use crate::sessions::Sessions;
 use crate::summaries::Summaries;
@@ -30,6 +30,12 @@ impl Jobs<'_> {
             || self.summaries.is_due()?
             || self.team.is_sync_due()?
             || self.embedding.needs_worker()?)
+    }
+
+    /// For a program that starts no worker. It erases what is due, and embeds a little of what waits.
+    pub fn keep_up(&self) {
+        self.forget.tidy_if_due().or_log("tidy");
+        self.embedding.embed_some().or_log("embed what waits");
     }
 
     /// Records abandoned sessions, then does what is due. A job that fails does not hold up the others.

@@ -8,7 +8,7 @@ use claude_mem_core::id;
 use claude_mem_core::memory::{Kind, Memory, Provenance, Scope, Status, StoredMemory};
 use claude_mem_core::notes::instruction::is_rule;
 use claude_mem_platform::files::FileError;
-use claude_mem_store::{Counts, LoggedEvent, Result, STORE_FILE, Store};
+use claude_mem_store::{Counts, LoggedEvent, Notice, Result, STORE_FILE, Store};
 use jiff::SignedDuration;
 use serde::Serialize;
 
@@ -137,7 +137,12 @@ impl Maintenance<'_> {
     }
 
     /// Returns how many memories the copy has.
-    pub fn backup(&self, path: &Path) -> Result<usize> {
-        self.store.backup(path)
+    pub fn backup(&self, path: &Path, may_shrink: bool) -> Result<usize> {
+        self.store.backup(path, may_shrink)
+    }
+
+    /// Whether this store stands where another was lost, and the user has yet to be told in a session.
+    pub fn replaces_a_lost_store(&self) -> Result<bool> {
+        Ok(self.store.notices().waiting()?.contains(&Notice::LostStore))
     }
 }

@@ -29,7 +29,7 @@ impl Projects<'_> {
         if known.as_ref() != Some(folder) {
             match self.store.write(|| self.register(folder)) {
                 // Reading must go on. The change is noticed again next time.
-                Err(store::Error::Busy | store::Error::Unwritable(_)) => {}
+                Err(store::Error::Busy | store::Error::Unwritable(_) | store::Error::ReadOnly(_)) => {}
                 result => result?,
             }
         }

@@ -20,7 +20,12 @@ pub struct TeamClient {
 impl TeamClient {
     /// `timeout` is for one whole call.
     pub fn new(url: &str, token: &str, timeout: Duration) -> Self {
-        Self { agent: http::api_client(CONNECT_TIME, timeout), url: url.to_owned(), token: token.to_owned(), timeout }
+        Self {
+            agent: http::api_client(url, CONNECT_TIME, timeout),
+            url: url.to_owned(),
+            token: token.to_owned(),
+            timeout,
+        }
     }
 
     pub fn call<C: Call>(&self, call: &C) -> Result<C::Answer, Problem> {
@@ -38,8 +43,9 @@ impl TeamClient {
     fn call_once<C: Call>(&self, call: &C) -> Result<C::Answer, Problem> {
         let unavailable = |cause: String| {
             let message = format!(
-                "{} does not answer as a team server ({cause}); check the address, or try again later",
-                self.url
+                "{} does not answer as a team server ({cause}{}); check the address, or try again later",
+                self.url,
+                http::route(&self.url)
             );
             Problem { code: "unavailable".into(), message }
         };

@@ -62,7 +62,9 @@ impl TeamDocuments<'_> {
         query: &Query,
         vector: Option<&Vector>,
     ) -> Result<Option<RemoteSearch>> {
-        let (Some(login), Some(redacted)) = (self.store.team().login()?, self.redactor.message_start(prompt)) else {
+        // The user's own patterns of redaction may be unreadable.
+        let login = self.store.team().login()?.filter(|_| !self.store.is_read_only());
+        let (Some(login), Some(redacted)) = (login, self.redactor.message_start(prompt)) else {
             return Ok(None);
         };
         let text = self.redactor.hide(&essence(&redacted, markup())).into_inner();

@@ -48,12 +48,13 @@ impl Listener {
         let socket = socket.tap_io(|stream| drop(stream.set_nodelay(true)));
         let served = runtime.block_on(async {
             let (stopping, is_stopping) = oneshot::channel();
-            let server = axum::serve(socket, router).with_graceful_shutdown(async {
-                stop.await;
-                tracing::info!("stopping");
-                // It fails only if the server has ended already.
-                stopping.send(()).ok();
-            });
+            let server = axum::serve(socket, router.into_make_service_with_connect_info::<SocketAddr>())
+                .with_graceful_shutdown(async {
+                    stop.await;
+                    tracing::info!("stopping");
+                    // It fails only if the server has ended already.
+                    stopping.send(()).ok();
+                });
             tokio::select! {
                 served = server => served,
                 () = async { drop(is_stopping.await); tokio::time::sleep(GRACE).await } => Ok(()),

@@ -11,8 +11,9 @@ impl Store {
         self.key().is_some()
     }
 
-    /// It has the store's key, if there is one. Only an earlier backup is overwritten. Returns how many memories it has.
-    pub fn backup(&self, path: &Path) -> Result<usize> {
+    /// It has the store's key, if there is one. Only an earlier backup is overwritten, and a much larger one only if it
+    /// `may_shrink`. Returns how many memories it has.
+    pub fn backup(&self, path: &Path, may_shrink: bool) -> Result<usize> {
         let refuse = |fault| Err(Error::BadBackupPath(path.to_owned(), fault));
         let real = |path: &Path| dunce::canonicalize(path).ok();
         match real(path).as_deref().unwrap_or(path).parent().and_then(real) {
@@ -26,7 +27,12 @@ impl Store {
             match earlier.and_then(|(earlier, _)| file::count_memories(&earlier)) {
                 Err(_) => return refuse("exists, and is no earlier backup of this store"),
                 Ok(1..) if self.memories().is_empty()? => return refuse("holds memories, and the store has none"),
-                Ok(_) => {}
+                Ok(earlier) => {
+                    let now = file::count_memories(&self.connection)?;
+                    if 2 * now < earlier && !may_shrink {
+                        return Err(Error::SmallerBackup { path: path.to_owned(), earlier, now });
+                    }
+                }
             }
         }
         let draft = path.with_added_extension("partial");
@@ -59,7 +65,7 @@ mod tests {
         let memory = scope.memory("id".into(), Kind::Fact, "The wombat host.".into(), Provenance::REMEMBERED, now);
         let memory = Redactor::new(&Default::default()).unwrap().stored_memory(memory);
         store.write(|| store.memories().insert(&memory, now)).unwrap();
-        assert_eq!(store.backup(&root.path().join("copy.db")).unwrap(), 1);
+        assert_eq!(store.backup(&root.path().join("copy.db"), false).unwrap(), 1);
 
         LockedStore::lock(&root.path().join("new")).unwrap().restore(&root.path().join("copy.db")).unwrap();
         let restored = open("new");

@@ -32,6 +32,8 @@ pub enum Error {
     Damaged(rusqlite::Error),
     #[error("the store cannot be written ({0}); check the free space and the permissions of its folder")]
     Unwritable(rusqlite::Error),
+    #[error("{0}")]
+    ReadOnly(String),
     #[error("the store failed ({0}); run `claude-mem doctor`")]
     Sqlite(rusqlite::Error),
     #[error("the store has format {found}, but this claude-mem knows formats up to {known}; upgrade claude-mem")]
@@ -53,6 +55,10 @@ pub enum Error {
     PathNotUnicode,
     #[error("{0} {1}; choose another place")]
     BadBackupPath(PathBuf, &'static str),
+    #[error(
+        "{path} holds {earlier} memories, and the store only {now}; if that is right, add --yes, or choose another place"
+    )]
+    SmallerBackup { path: PathBuf, earlier: usize, now: usize },
     #[error("that is the store itself; name a backup")]
     BackupIsStore,
     #[error(

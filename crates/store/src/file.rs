@@ -49,9 +49,26 @@ pub fn connect(path: &Path, key: Option<&StoreKey>, timeout: Duration) -> Result
 /// Even a reader makes files beside a database that uses a write-ahead log, unless it is told that nobody writes.
 pub fn open_read_only(path: &Path) -> rusqlite::Result<Connection> {
     let is_in_use = ["-wal", "-journal"].iter().any(|ending| with_ending(path, ending).exists());
+    open_with_options(path, &format!("immutable={}", u8::from(!is_in_use)))
+}
+
+fn open_with_options(path: &Path, options: &str) -> rusqlite::Result<Connection> {
     let name = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
-    let uri = format!("file:{name}?mode=ro&immutable={}", u8::from(!is_in_use));
+    let uri = format!("file:{name}?mode=ro&{options}");
     open(uri, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_URI)
+}
+
+/// For a full or read-only disk, on which the shared index of the write-ahead log cannot be made. It takes no lock, and
+/// keeps that index in memory.
+pub fn open_without_locks(path: &Path, key: Option<&StoreKey>) -> Result<Connection> {
+    if !with_ending(path, "-wal").metadata().is_ok_and(|log| log.len() > 0) {
+        return with_key(open_with_options(path, "immutable=1")?, key);
+    }
+    let connection =
+        with_key(open_with_options(path, if cfg!(windows) { "vfs=win32-none" } else { "vfs=unix-none" })?, key)?;
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+    connection.execute_batch("PRAGMA main.locking_mode = EXCLUSIVE")?;
+    Ok(connection)
 }
 
 /// Nothing has been read yet, so the key may be wrong.

@@ -38,6 +38,7 @@ pub use tables::history::HistoryEntry;
 pub use tables::log::{LogEntry, LoggedEvent};
 pub use tables::memories::{ListFilter, Memories, SearchFilter};
 pub use tables::notes::Dismissal;
+pub use tables::notices::Notice;
 pub use tables::projects::ProjectFolder;
 pub use tables::soft_deletes::SoftDelete;
 pub use tables::team::{Link, Login, Rule, SyncState};
@@ -59,6 +60,8 @@ pub struct Store {
     /// Whether this write has taken away text that must be left in no byte.
     has_erased: Cell<bool>,
     key: Option<StoreKey>,
+    /// Why nothing may be written, if that is so.
+    read_only: Option<String>,
     /// It comes last, and so is released after the connection has closed.
     _lock: Option<FolderLock>,
 }
@@ -73,19 +76,30 @@ impl Store {
         file::copy(&self.connection, path, key)
     }
 
+    /// Each write fails with `reason`.
+    pub fn read_only(self, reason: Option<String>) -> Self {
+        Self { read_only: self.read_only.clone().or(reason), ..self }
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.read_only.is_some()
+    }
+
     pub fn set_lock_timeout(&self, timeout: Duration) -> Result<()> {
         Ok(self.connection.busy_timeout(timeout)?)
     }
 
     pub fn should_close(&self) -> bool {
-        files::file_mark(&self.path) != self.file_mark || self.path.parent().is_some_and(FolderLock::is_wanted_alone)
+        self.is_read_only()
+            || files::file_mark(&self.path) != self.file_mark
+            || self.path.parent().is_some_and(FolderLock::is_wanted_alone)
     }
 
     /// For a hook that the user waits for. A power cut may lose its bookkeeping. It reads most pages once, so reusing a
     /// small cache is quicker than faulting in a large one, unless each page must be decrypted.
     pub fn relax_durability(&self) -> Result<()> {
         let log = std::fs::metadata(self.path.with_extension("db-wal"));
-        let is_short = log.is_ok_and(|log| log.len() < LOG_BYTES_WORTH_A_CHECKPOINT);
+        let is_short = self.is_read_only() || log.is_ok_and(|log| log.len() < LOG_BYTES_WORTH_A_CHECKPOINT);
         self.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, is_short)?;
         let pages = if self.key.is_some() { 1024 } else { 128 };
         Ok(self.connection.execute_batch(&format!("PRAGMA synchronous = NORMAL; PRAGMA cache_size = {pages}"))?)
@@ -95,6 +109,8 @@ impl Store {
     pub fn write<T, E: From<Error>>(&self, change: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
         if !self.connection.is_autocommit() {
             return self.nested_write(change);
+        } else if let Some(reason) = &self.read_only {
+            return Err(Error::ReadOnly(reason.clone()).into());
         }
         self.action.set(None);
         self.has_erased.set(false);

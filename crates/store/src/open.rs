@@ -9,10 +9,12 @@ use rusqlite::Connection;
 use crate::key::{KeyLocation, StoreKey};
 use crate::lock::FolderLock;
 use crate::schema::LATEST;
-use crate::{Error, Result, STORE_FILE, Store, file};
+use crate::{Error, Notice, Result, STORE_FILE, Store, file};
 
 /// The file that is about to replace the store.
 pub const DRAFT_FILE: &str = "memory.db.new";
+/// It stays when the store is emptied or removed, which is thus noticed.
+const MADE_FILE: &str = "store.made";
 const BEFORE_MIGRATION_FILE: &str = "memory.db.old";
 /// A larger store cannot be copied and verified within a hook's deadline.
 const QUICK_MIGRATION_BYTES: u64 = 8 << 20;
@@ -27,7 +29,24 @@ pub struct Timeouts {
 }
 
 impl Store {
+    /// On a full or read-only disk, it is opened for reading.
     pub fn open(folder: &Path, timeouts: Timeouts) -> Result<Self> {
+        Self::open_for_writing(folder, timeouts).or_else(|error| match error {
+            Error::Unwritable(_) => Self::open_for_reading(folder, &error).ok_or(error),
+            other => Err(other),
+        })
+    }
+
+    fn open_for_reading(folder: &Path, cause: &Error) -> Option<Self> {
+        let path = folder.join(STORE_FILE);
+        let open = |key: Option<&StoreKey>| file::open_without_locks(&path, key);
+        let (connection, key) =
+            file::unlock(open, || StoreKey::find(folder), KeyLocation::of(folder).is_some()).ok()?;
+        let store = Self::over(connection, &path, key).ok()?.read_only(Some(cause.to_string()));
+        (file::format_of(&store.connection).ok()? == LATEST).then_some(store)
+    }
+
+    fn open_for_writing(folder: &Path, timeouts: Timeouts) -> Result<Self> {
         let path = folder.join(STORE_FILE);
         if !path.exists() {
             files::create_private_folder(folder).map_err(Error::at(folder))?;
@@ -77,8 +96,17 @@ impl Store {
             file::unlock(|key| file::connect(&path, key, timeout), || StoreKey::find(folder), is_said_encrypted)?;
         let store = Self::over(connection, &path, key)?;
         store.use_journal(if files::is_on_network(folder) { "delete" } else { "wal" }, timeout)?;
+        // It is looked for first, since another process makes it just after the tables.
+        let was_made = folder.join(MADE_FILE).exists();
         if file::format_of(&store.connection)? == 0 {
-            store.create_tables()?;
+            store.write(|| {
+                store
+                    .create_tables()
+                    .and_then(|()| if was_made { store.notices().add(Notice::LostStore) } else { Ok(()) })
+            })?;
+        }
+        if !was_made && let Err(cause) = files::open_private_file(&folder.join(MADE_FILE)) {
+            tracing::warn!(cause = %cause.kind(), "the store cannot be marked as made");
         }
         Ok(store)
     }
@@ -95,6 +123,7 @@ impl Store {
             stale_sketches: Default::default(),
             action: Default::default(),
             has_erased: Default::default(),
+            read_only: None,
             _lock: None,
         })
     }

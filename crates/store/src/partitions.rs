@@ -101,6 +101,16 @@ impl Store {
         Ok(ScopeFilter { partitions })
     }
 
+    /// Only the partition of one memory.
+    pub fn partition_filter(&self, key: Key) -> Result<ScopeFilter> {
+        let mut partitions =
+            self.all(&format!("{PARTITION_COLUMNS} WHERE id = ?"), [partition_of(key)], Partition::from_row)?;
+        for name in partitions.iter_mut().filter_map(|partition| partition.project.as_mut()) {
+            *name = self.projects().present_name(name)?;
+        }
+        Ok(ScopeFilter { partitions })
+    }
+
     /// As [`Store::scope_filter`], in every project.
     pub fn across_projects(&self, scope: &Scope) -> Result<ScopeFilter> {
         let mut all = self.all_projects(scope.user.as_deref(), None)?;

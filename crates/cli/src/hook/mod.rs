@@ -1,6 +1,7 @@
 //! `claude-mem hook`: one event of an agent on stdin. Whatever happens, it ends in time and exits with 0.
 
 mod deadline;
+pub mod request;
 
 use std::io::{self, Read, Write};
 use std::time::Duration;
@@ -23,22 +24,23 @@ pub fn run(common: Option<Common>, is_plugin: bool) {
     // A panic's message can quote the user's text, and an agent may keep stderr in its transcript.
     std::panic::set_hook(Box::new(|panic| output::error(format!("a bug at {:?}", panic.location()))));
     let (agent, unread) = (claude_mem_agents::DEFAULT, |error| record("A hook", &error));
-    let event = match deadline::within(INPUT_DEADLINE, || read_event(agent), unread) {
-        Ok(Some(event)) if !(is_plugin && claude_code::install::has_hook(&event.name)) => event,
+    let (event, input) = match deadline::within(INPUT_DEADLINE, || read_event(agent), unread) {
+        Ok((Some(event), input)) if !(is_plugin && claude_code::install::has_hook(&event.name)) => (event, input),
         Ok(_) => return,
         Err(error) => return unread(error),
     };
     let (name, is_start) = (event.name.clone(), matches!(event.action, Action::Start(_)));
-    let fail = |error| finish(agent, &name, is_start, Reply::default(), Some(error));
+    let fail =
+        |error: anyhow::Error| finish(agent, &name, is_start, request::on_failure(agent, &input, &error), Some(error));
     deadline::within(event.deadline, || handle(agent, event, common), fail)
         .map_or_else(fail, |(reply, failure)| finish(agent, &name, is_start, reply, failure));
 }
 
-fn read_event(agent: &dyn Agent) -> Result<Option<Event>> {
+fn read_event(agent: &dyn Agent) -> Result<(Option<Event>, Vec<u8>)> {
     let mut input = Vec::new();
     io::stdin().take(MAX_INPUT_BYTES + 1).read_to_end(&mut input)?;
     ensure!(input.len() as u64 <= MAX_INPUT_BYTES, "its input was over the limit of {} MB", MAX_INPUT_BYTES >> 20);
-    Ok(agent.read_event(&input)?)
+    Ok((agent.read_event(&input)?, input))
 }
 
 /// The reply, and a failure that did not spoil it.
@@ -46,7 +48,7 @@ fn handle(agent: &'static dyn Agent, event: Event, common: Option<Common>) -> Re
     let common = common.context("its command has an unknown flag; run `claude-mem setup` to mend it")?;
     let (home, folder) = (Home::locate()?, event.project_folder.clone().map_or_else(current_folder, Ok)?);
     let Context { engine, scope, branch, .. } =
-        Context::open(&common, &home, home.options()?.for_hook(&event), &folder)?;
+        Context::open(&common, &home, home.options_for_reading().for_hook(&event), &folder)?;
     let outcome = engine.hooks().handle(agent, event, scope, branch, &folder).map_err(AnyError::from)?;
     let not_started = outcome.needs_worker.then(worker::start).and_then(Result::err);
     Ok((outcome.reply, outcome.failure.map(|error| AnyError::from(error).into()).or(not_started)))

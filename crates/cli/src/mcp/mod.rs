@@ -1,9 +1,11 @@
 //! `claude-mem mcp`: the protocol's side of the memory tools. It ends when its stdin closes.
 
+mod input;
 mod tools;
 
 use anyhow::Result;
 use claude_mem_agents::claude_code;
+use claude_mem_core::recall::block::without_reserved_tags;
 use claude_mem_engine::mcp_tools::Caller;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
@@ -11,6 +13,8 @@ use rmcp::model::{
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+
+use serde_json::Value;
 
 use crate::args::Common;
 use crate::context::{Context, current_folder};
@@ -34,7 +38,7 @@ pub fn run(common: Common, is_plugin: bool) -> Result<()> {
     let server = Server { common, is_spare: is_plugin && claude_code::install::has_mcp_server() };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
-        match server.serve(rmcp::transport::stdio()).await {
+        match server.serve((input::messages(runtime.handle().clone()), tokio::io::stdout())).await {
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             running => Ok(running?.waiting().await.map(drop)?),
         }
@@ -48,13 +52,14 @@ impl Server {
     /// The store is opened for each call: an idle server then holds no lock, and sees new settings and branches.
     fn call(&self, call: tools::Call) -> Result<String> {
         let (home, folder) = (Home::locate()?, claude_code::project_folder().filter(|folder| folder.is_dir()));
-        let context = Context::open(&self.common, &home, home.options()?, &folder.map_or_else(current_folder, Ok)?)?;
+        let context =
+            Context::open(&self.common, &home, home.options_for_reading(), &folder.map_or_else(current_folder, Ok)?)?;
         let caller =
             claude_code::session().map(|first_session| Caller { agent: &claude_code::ClaudeCode, first_session });
         let reply = call.run(&context, caller.as_ref())?;
         // With other agents no hook runs, so nothing else would start it.
         worker::start_if_due(&context.engine).unwrap_or_else(output::warning);
-        Ok(reply.to_string())
+        Ok(with_inert_texts(reply).to_string())
     }
 }
 
@@ -86,5 +91,15 @@ impl ServerHandler for Server {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]).into(),
             Err(error) => CallToolResult::error(vec![ContentBlock::text(format!("{error:#}"))]).into(),
         })
+    }
+}
+
+/// Stored text must not pass for a message of the client's or a block of ours.
+fn with_inert_texts(value: Value) -> Value {
+    match value {
+        Value::String(text) => without_reserved_tags(&text).into(),
+        Value::Array(items) => items.into_iter().map(with_inert_texts).collect(),
+        Value::Object(fields) => fields.into_iter().map(|(name, value)| (name, with_inert_texts(value))).collect(),
+        other => other,
     }
 }

@@ -32,6 +32,7 @@ const MAX_TURN_WIDTH: usize = 1500;
 #[serde(rename_all = "lowercase")]
 pub enum Call {
     Search {
+        #[serde(default)]
         query: String,
         kind: Option<String>,
         tag: Option<String>,
@@ -72,11 +73,14 @@ impl Call {
     pub fn parse(name: &str, mut arguments: Map<String, Value>) -> Result<Self> {
         // Some models fill every optional argument.
         arguments.retain(|name, value| *value != "" || name == "text");
+        arguments.iter_mut().for_each(|(name, value)| *value = in_its_type(name, value.take()));
+        let has_nothing = arguments.is_empty();
         let call =
             serde_json::from_value(json!({name: arguments})).context("the call does not fit the tool's schema")?;
         if let Self::Get { ids } | Self::Forget { ids } = &call {
             ensure!((1..=MAX_IDS).contains(&ids.len()), "give from 1 to {MAX_IDS} ids");
         }
+        ensure!(!has_nothing || !matches!(call, Self::Search { .. }), "give a query, or a filter such as since");
         Ok(call)
     }
 
@@ -103,7 +107,10 @@ impl Call {
                 )?;
                 json!({"memories": found.into_iter().map(|memory| cut(memory, EXCERPT_WIDTH)).collect::<Vec<_>>()})
             }
-            Self::Get { ids } => get(context, &ids)?,
+            Self::Get { ids } => {
+                let (ids, unknown) = engine.mcp_tools().known_and_unknown(scope, ids)?;
+                with_unknown(get(context, &ids)?, unknown)
+            }
             Self::History { id: Some(id), offset, .. } => conversation(context, &id, offset.unwrap_or(0))?,
             Self::History { id: None, since, until, file, offset } => {
                 let ((since, until), offset) = (period(since, until)?, offset.unwrap_or(0));
@@ -130,12 +137,38 @@ impl Call {
                 stored(engine.mcp_tools().update(scope, &id, note(text.unwrap_or_default(), kind, tags)?)?, None)
             }
             Self::Forget { ids } => {
+                let (ids, unknown) = engine.mcp_tools().known_and_unknown(scope, ids)?;
                 let ids: Vec<String> =
                     engine.mcp_tools().forget(scope, &ids)?.into_iter().map(|memory| memory.id).collect();
-                json!({"out_of_recall": ids, "next": "The user can erase or keep them with `claude-mem review`."})
+                with_unknown(
+                    json!({"out_of_recall": ids, "next": "The user can erase or keep them with `claude-mem review`."}),
+                    unknown,
+                )
             }
         })
     }
+}
+
+/// Some clients send every argument as a string.
+fn in_its_type(name: &str, value: Value) -> Value {
+    let parsed = |text: &str| serde_json::from_str::<Value>(text).ok();
+    match (name, value) {
+        ("ids" | "tags", Value::String(text)) => parsed(&text)
+            .filter(|list| list.is_array() || list.is_null())
+            .unwrap_or_else(|| text.split([',', '，']).map(str::trim).collect()),
+        ("limit" | "offset", Value::String(text)) => {
+            parsed(&text).filter(|number| !number.is_string()).map_or(text.into(), |number| in_its_type(name, number))
+        }
+        ("limit" | "offset", Value::Number(number)) => number.as_f64().map(|number| number as u64).into(),
+        (_, value) => value,
+    }
+}
+
+fn with_unknown(mut reply: Value, ids: Vec<String>) -> Value {
+    if !ids.is_empty() {
+        reply["not_found"] = ids.into();
+    }
+    reply
 }
 
 fn get(context: &Context, ids: &[String]) -> Result<Value> {

@@ -18,6 +18,9 @@ pub struct Args {
     /// Make that copy the store, after setting the present one aside
     #[arg(long)]
     restore: bool,
+    /// Replace an earlier backup even if it has over twice as many memories
+    #[arg(long, short)]
+    yes: bool,
 }
 
 pub fn run(args: Args, common: &Common) -> Result<()> {
@@ -39,8 +42,8 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
     }
     // With a wrong CLAUDE_MEM_HOME, a timer would replace a good backup by an empty one.
     ensure!(home.data.join(STORE_FILE).exists(), "there is no store in {}; check CLAUDE_MEM_HOME", home.data.display());
-    let engine = Engine::open(home.options()?)?;
-    let (memories, is_encrypted) = (engine.maintenance().backup(&file)?, engine.maintenance().is_encrypted());
+    let engine = Engine::open(home.options_for_reading())?;
+    let (memories, is_encrypted) = (engine.maintenance().backup(&file, args.yes)?, engine.maintenance().is_encrypted());
     common.print(json!({"file": file, "memories": memories, "encrypted": is_encrypted}), || {
         let state = if is_encrypted { "encrypted with the store's key" } else { "not encrypted" };
         format!(

@@ -10,7 +10,7 @@ const GROUPS: [(&str, &[&str]); 8] = [
     ("Start here", &["demo", "setup", "remember", "search", "list", "forget", "doctor"]),
     ("What Claude is told", &["brief", "rules", "recall", "why", "log"]),
     ("Your memories", &["ui", "history", "show", "edit", "archive", "restore", "undo", "import", "export", "stats"]),
-    ("Keeping them true", &["review", "checkup", "tag", "tidy", "summarise"]),
+    ("Keeping them true", &["review", "checkup", "tag", "tidy", "redact", "summarise"]),
     ("Keeping them safe", &["backup", "encrypt", "decrypt"]),
     ("With an API key", &["ask", "proxy"]),
     ("With a team", &["team", "serve"]),

@@ -11,6 +11,7 @@ use serde_json::json;
 
 use crate::args::Common;
 use crate::context::Context;
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,10 +42,11 @@ struct Item<'a> {
 }
 
 pub fn run(args: Args, common: &Common) -> Result<()> {
-    let context = Context::here(common)?;
+    let context = Context::for_reading(common)?;
     let [opening, separator, ending, closing] = match args.format {
         Format::Markdown => {
-            return pages(&context, args.all).and_then(|text| common.print(json!({"text": text}), || text.clone()));
+            return pages(&context, args.all)
+                .and_then(|text| common.print(json!({"text": text}), || output::printable(&text)));
         }
         Format::Json => ["{\"items\":[\n", ",\n", "", "\n]}\n"],
         Format::Jsonl if common.json => ["{\"memories\":[", ",", "", "]}\n"],
@@ -57,7 +59,7 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
             Format::Json => serde_json::to_string(&Item { r#type: memory.kind, memory }),
             _ => serde_json::to_string(memory),
         };
-        Ok(write!(out, "{}{}{ending}", std::mem::replace(&mut before, separator), record?)?)
+        Ok(write!(out, "{}{}{ending}", std::mem::replace(&mut before, separator), output::printable_json(record?))?)
     })?;
     write!(out, "{closing}")?;
     Ok(out.flush()?)

@@ -35,7 +35,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, common: &Common) -> Result<()> {
-    let Context { engine, scope, .. } = Context::here(common)?;
+    let Context { engine, scope, .. } = Context::for_reading(common)?;
     if let Some(id) = args.id {
         let (overview, memories) = engine.history().read(&scope, &id)?;
         return common

@@ -1,14 +1,17 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use claude_mem_engine::Engine;
 use claude_mem_engine::import::{Encoding, Files, Format, files_in};
 use claude_mem_engine::import::{ImportEvent, ImportOptions, ImportReport};
+use claude_mem_engine::{Engine, Options};
+use claude_mem_store::STORE_FILE;
 use serde_json::json;
+use tempfile::TempDir;
 
 use super::reindex::embed_with_progress;
 use crate::args::{Common, choice};
-use crate::context::Context;
+use crate::context::{Context, current_folder};
+use crate::home::Home;
 
 use crate::output::{self, counted};
 
@@ -17,7 +20,8 @@ const MAX_NAMES_SHOWN: usize = 10;
 
 #[derive(clap::Args)]
 #[command(after_help = "It recognises JSON Lines, Claude Code's transcripts and auto memory, CONTEXT.md, CLAUDE.md, \
-    claude_memory.json, a SQLite table `memories`, thedotmack/claude-mem's database, the exports of claude.ai and mem0, \
+    claude_memory.json, a SQLite table `memories`, the databases of thedotmack/claude-mem, engram and mcp-memory-service, \
+    the exports of claude.ai, ChatGPT and mem0, \
     and the MCP memory server's file. Other Markdown and text files are read as documents.")]
 pub struct Args {
     /// Files, folders, or - for stdin
@@ -54,7 +58,7 @@ fn mapping(text: &str) -> Result<(String, String), &'static str> {
 
 pub fn run(args: Args, common: &Common) -> Result<()> {
     let files = files_in(&args.paths)?;
-    let context = Context::here(common)?;
+    let (context, _stand_in) = if args.dry_run { for_dry_run(common)? } else { (Context::here(common)?, None) };
     if files.wanted.is_empty() {
         output::warning("no file there is of a format that is imported; `claude-mem import --help` lists them");
     }
@@ -79,6 +83,15 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
     })?;
     ensure!(report.bad_files == 0, "{} could not be read, as said above", counted(report.bad_files, "file", "files"));
     Ok(())
+}
+
+/// It writes nothing. If there is no store yet, an empty one stands in.
+fn for_dry_run(common: &Common) -> Result<(Context, Option<TempDir>)> {
+    let home = Home::locate()?;
+    let stand_in = (!home.data.join(STORE_FILE).exists()).then(tempfile::tempdir).transpose()?;
+    let folder = stand_in.as_ref().map_or(home.data.clone(), |folder| folder.path().to_owned());
+    let options = Options { folder, read_only: Some("this is a dry run".into()), ..home.options()? };
+    Ok((Context::open(common, &home, options, &current_folder()?)?, stand_in))
 }
 
 pub fn read_in(engine: &Engine, files: &Files, options: &ImportOptions) -> Result<ImportReport> {
@@ -133,7 +146,7 @@ fn skipped(report: &ImportReport) -> Option<String> {
 pub fn describe(report: &ImportReport, is_dry_run: bool) -> String {
     let (add, remove) = if is_dry_run { ("Would add", "Would remove") } else { ("Added", "Removed") };
     let removed =
-        (report.removed > 0).then(|| format!("{remove} {} from documents that have changed.", report.removed));
+        (report.removed > 0).then(|| format!("{remove} {} from documents that have changed or gone.", report.removed));
     let sentences = [Some(format!("{add} {}.", output::memories(report.added))), removed, skipped(report)];
     format!(
         "{}\n{}",

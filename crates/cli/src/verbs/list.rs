@@ -28,7 +28,7 @@ struct Listing<'a> {
 }
 
 pub fn run(args: Args, common: &Common) -> Result<()> {
-    let context = Context::here(common)?;
+    let context = Context::for_reading(common)?;
     let limit = args.limit.or((!common.json).then_some(SCREENFUL));
     let filter =
         ListFilter { kinds: args.kinds, statuses: args.statuses, limit: limit.map(|limit| limit.saturating_add(1)) };

@@ -21,7 +21,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, common: &Common) -> Result<()> {
-    let context = Context::here(common)?;
+    let context = Context::for_reading(common)?;
     let entries = context.engine.sessions().log(&context.scope, args.conversation.as_deref(), args.limit)?;
     common.print(json!({"entries": entries}), || match entries.is_empty() {
         true => format!("No hook has run in {} yet. `claude-mem doctor` checks the wiring.", context.scope.project),

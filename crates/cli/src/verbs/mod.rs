@@ -23,6 +23,7 @@ mod pause;
 mod project;
 mod proxy;
 mod recall;
+mod redact;
 mod reindex;
 mod remember;
 mod review;
@@ -86,6 +87,8 @@ pub enum Verb {
     Undo,
     /// Erase memories for good
     Forget(forget::Args),
+    /// Hide the secrets that today's rules find in what is stored already
+    Redact(redact::Args),
     /// See and steer the memories in your browser
     Ui(ui::Args),
     /// Accept or reject proposed notes, and settle clashes
@@ -151,6 +154,9 @@ pub struct Caller {
     /// The plugin is calling, and gives way to what `setup` has wired
     #[arg(long, hide = true)]
     plugin: bool,
+    /// Carry out the prompt's request once the store is free
+    #[arg(long, hide = true)]
+    delayed: bool,
 }
 
 impl Verb {
@@ -182,6 +188,7 @@ impl Verb {
             Self::Restore(args) => edit::restore(args, &common),
             Self::Undo => undo::run(&common),
             Self::Forget(args) => forget::run(args, &common),
+            Self::Redact(args) => redact::run(args, &common),
             Self::Review(args) => review::run(args, &common),
             Self::Checkup => checkup::run(&common),
             Self::Tag(args) => tag::run(args, &common),
@@ -212,7 +219,11 @@ impl Verb {
             Self::Serve(args) => serve::run(args, &common),
             Self::Mcp(caller) => mcp::run(common, caller.plugin),
             Self::Hook(caller) => {
-                hook::run(Some(common), caller.plugin);
+                if caller.delayed {
+                    hook::request::run_delayed(&common)
+                } else {
+                    hook::run(Some(common), caller.plugin)
+                }
                 Ok(())
             }
         }

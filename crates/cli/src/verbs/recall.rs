@@ -13,14 +13,14 @@ pub struct Args {
 }
 
 pub fn run(args: Args, common: &Common) -> Result<()> {
-    let context = Context::here(common)?;
+    let context = Context::for_reading(common)?;
     let block = context.engine.recall().for_prompt(&context.scope, &args.query.join(" "))?;
     context.mind_vectors()?;
     print(&block, "No memory bears on that prompt. `claude-mem why` tells how near the best came.", common)
 }
 
 pub fn brief(common: &Common) -> Result<()> {
-    let context = Context::here(common)?;
+    let context = Context::for_reading(common)?;
     let block = context.engine.recall().brief_in(
         &context.scope,
         context.branch.as_deref(),

@@ -20,7 +20,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, common: &Common) -> Result<()> {
-    let context = Context::here(common)?;
+    let context = Context::for_reading(common)?;
     let search = if args.all_projects { Recall::search_all_projects } else { Recall::search };
     let found = search(&context.engine.recall(), &context.scope, &args.query.join(" "), args.limit as usize)?;
     let text = |Found { memory, excerpt, .. }: &Found| match memory.project.as_ref().filter(|_| args.all_projects) {

@@ -14,7 +14,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, common: &Common) -> Result<()> {
-    let context = Context::here(common)?;
+    let context = Context::for_reading(common)?;
     let memory = context.engine.lookup().get(&context.scope, &args.id)?;
     let history = context.engine.lookup().history(&context.scope, &args.id)?;
     let sharing = context.engine.team().sharing_of(&context.scope, &args.id)?;

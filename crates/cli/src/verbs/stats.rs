@@ -9,7 +9,7 @@ use crate::context::Context;
 use crate::output::{self, counted};
 
 pub fn run(common: &Common) -> Result<()> {
-    let context = Context::here(common)?;
+    let context = Context::for_reading(common)?;
     let stats = context.engine.maintenance().stats(&context.scope)?;
     common.print(&stats, || {
         let listed = |counts: &BTreeMap<String, usize>| {

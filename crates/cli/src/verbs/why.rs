@@ -21,7 +21,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, common: &Common) -> Result<()> {
-    let context = Context::here(common)?;
+    let context = Context::for_reading(common)?;
     let explanation = context.engine.recall().explain(
         &context.scope,
         &args.query,

@@ -100,9 +100,11 @@ fn answer(mut request: tiny_http::Request, shared: &Mutex<Log>) {
         _ if !received.headers.iter().any(|header| header.ends_with(KEY)) => {
             (401, "application/json", error("bad key").to_string())
         }
-        _ if !is_consistent(&received.messages(), &log) => {
-            (400, "application/json", error("an earlier message changed").to_string())
-        }
+        _ if !is_consistent(&received.messages(), &log) => (
+            400,
+            "application/json",
+            error("an earlier message changed; its thinking is bound to a different conversation").to_string(),
+        ),
         _ if received.target.contains("count_tokens") => {
             (200, "application/json", json!({"input_tokens": received.body.len()}).to_string())
         }

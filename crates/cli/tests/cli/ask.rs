@@ -87,3 +87,21 @@ fn the_rust_examples_run() {
         assert!(String::from_utf8_lossy(&output.stdout).contains(expected), "{}", stderr(&output));
     }
 }
+
+#[test]
+fn the_proxy_of_the_scheme_comes_first_and_loopback_needs_none() {
+    let (world, api) = (World::without_model(), Api::start());
+    let ask = |url: &str| {
+        let proxies = [("http_proxy", "http://127.0.0.1:1"), ("all_proxy", "socks5://127.0.0.1:2")];
+        world
+            .command(&["ask", "Why?"])
+            .envs(proxies)
+            .env("ANTHROPIC_AUTH_TOKEN", KEY)
+            .env("ANTHROPIC_BASE_URL", url)
+            .output()
+            .unwrap()
+    };
+    assert!(crate::world::stderr(&ask("http://api.invalid")).contains("through the proxy 127.0.0.1:1"));
+    assert!(ask(&api.url).status.success());
+    assert!(format!("{:?}", api.last().headers).contains(&format!("bearer {KEY}")));
+}

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::process::{Child, Command};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
@@ -9,13 +10,15 @@ use serde_json::{Value, json};
 use crate::released::put_store;
 use crate::world::{BINARY, STORE_KEY, World, stderr};
 
-const KILLS: usize = 40;
+/// For each test. `CLAUDE_MEM_TEST_KILLS` asks for more.
+static KILLS: LazyLock<usize> =
+    LazyLock::new(|| std::env::var("CLAUDE_MEM_TEST_KILLS").map_or(40, |count| count.parse().unwrap()));
 
 /// Each round starts the step, and kills it somewhere within the time that it takes. `check` follows each, and is told
 /// whether the step had ended by itself.
 fn kill_repeatedly(seed: u64, mut start: impl FnMut(usize) -> Child, mut check: impl FnMut(usize, bool)) {
     let (mut chance, mut duration, mut kills) = (fastrand::Rng::with_seed(seed), None, 0);
-    for round in 0..20 * KILLS {
+    for round in 0..20 * *KILLS {
         let mut step = start(round);
         let started = Instant::now();
         if let Some(duration) = duration {
@@ -29,7 +32,7 @@ fn kill_repeatedly(seed: u64, mut start: impl FnMut(usize) -> Child, mut check: 
             None => kills += 1,
         }
         check(round, output.status.success());
-        if kills == KILLS {
+        if kills == *KILLS {
             return;
         }
     }

@@ -309,3 +309,30 @@ fn messages_in_a_row_are_one_turn() {
     assert!(world.contents(&["list", "--kind", "fact"])[0].contains("walnuts"));
     assert!(exchanges(&world)[0].contains("walnuts.\nWhat is for dinner?"));
 }
+
+#[test]
+fn what_every_request_repeats_is_stored_once_and_off_stores_nothing() {
+    let (world, _api, proxy) = start(&[]);
+    let rows = |table: &str| -> u32 {
+        world.database().query_row(&format!("SELECT count(*) FROM {table}"), [], |row| row.get(0)).unwrap()
+    };
+    proxy.say(&mut Vec::new(), QUESTION, &[("x-claude-mem", "off")]);
+    assert_eq!(rows("api_turns"), 0);
+    let document: String = (0..60).map(|at| format!("Clause {at} of the lease is about the roof. ")).collect();
+    for number in 0..3 {
+        proxy.say(&mut Vec::new(), format!("{document}\n\nWhat does clause {number} say?"), &[]);
+    }
+    assert_eq!((rows("api_turns"), rows("api_briefs")), (3, 1));
+    assert_eq!(exchanges(&world).iter().filter(|text| text.contains("Clause 30 ")).count(), 1);
+}
+
+#[test]
+fn a_conversation_with_thinking_goes_on_when_its_blocks_cannot_be_read() {
+    let (world, api, proxy) = start(&[]);
+    api.log().checks_only_thinking = true;
+    let mut history = Vec::new();
+    proxy.say(&mut history, QUESTION, THINK);
+    world.database().execute_batch("ALTER TABLE api_turns RENAME TO gone").unwrap();
+    history.push(user("And then?"));
+    assert_eq!(proxy.post("/v1/messages", &[], &body(&history, false)).0, 200);
+}

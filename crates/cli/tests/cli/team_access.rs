@@ -171,3 +171,11 @@ fn the_server_checks_what_it_is_sent_and_stops_cleanly() {
     assert_eq!(server.get("/healthz").0, 503);
     assert!(World::without_model().error(&serve).contains("check --database-url"));
 }
+
+#[test]
+fn a_flood_of_bad_tokens_is_limited_and_holds_up_no_member() {
+    let team = Team::start();
+    let is_limited = |number| team.server.call(&format!("cmt_{number}"), "projects/add", &json!({})).0 == 429;
+    assert!((0..2000).any(is_limited));
+    team.server.done(&team.root, "projects/add", json!({"project": "blog"}));
+}

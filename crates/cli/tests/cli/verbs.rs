@@ -108,7 +108,8 @@ fn settings_are_checked_and_keep_their_comments() {
     assert_eq!(world.json(&["config", "get", "summary.provider"])["value"], "openai");
 
     world.write("data/config.toml", "[brief]\ntokns = 900\n");
-    assert!(world.error(&["list"]).contains("tokns"));
+    assert!(world.error(&["remember", "A note."]).contains("tokns"));
+    assert!(crate::world::stderr(&world.run(&["list"])).contains("tokns"));
     world.text(&["config", "unset", "brief.tokns"]);
     world.text(&["list"]);
 }

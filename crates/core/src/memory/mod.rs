@@ -12,6 +12,9 @@ pub use provenance::Provenance;
 /// The importance of an ordinary answered exchange.
 pub const ORDINARY_IMPORTANCE: f64 = 0.5;
 pub const MAX_NOTE_CHARACTERS: usize = 20_000;
+/// Of a tag, a topic or the like, and of each list of them.
+pub const MAX_LABEL_BYTES: usize = 1 << 20;
+pub const MAX_LABELS: usize = 10_000;
 
 /// What sort of thing a memory is. The first five are notes: whole sentences, stored on purpose.
 #[derive(

@@ -1,5 +1,6 @@
 //! Judgements about stored notes. The engine acts on them.
 
+pub mod commit_message;
 pub mod echo;
 pub mod extract;
 pub mod fitted;

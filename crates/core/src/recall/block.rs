@@ -297,6 +297,18 @@ fn id_on(line: &str) -> Option<&str> {
     Some(line.strip_prefix("- ")?.strip_suffix(')')?.rsplit_once('(')?.1)
 }
 
+/// Where the first block's sections stand that are the same from one conversation to the next.
+pub fn standing_part(blocks: &str) -> Option<&str> {
+    let sections = &blocks[blocks.split("</claude-mem>").next()?.find("\n## ")? + 1..];
+    let is_passing = |heading: &str| {
+        [false, true].iter().any(|chinese| heading == Section::LastConversation.heading().pick(*chinese))
+    };
+    let is_standing =
+        |line: &&str| line.strip_prefix("## ").map_or(id_on(line).is_some(), |heading| !is_passing(heading));
+    sections
+        .get(..sections.split('\n').take_while(is_standing).map(|line| line.len() + 1).sum::<usize>().checked_sub(1)?)
+}
+
 /// One or more blocks without some of their memories, and without the headings and blocks that this leaves empty.
 pub fn without(blocks: &str, is_gone: impl Fn(&str) -> bool) -> String {
     let reduced = |block: &str| {
@@ -315,10 +327,14 @@ pub fn notice(sentence: &str) -> String {
     format!("<claude-mem>\n{sentence}\n</claude-mem>")
 }
 
-/// On one line, and with the opening bracket of any reserved tag replaced by a look-alike.
+/// As [`without_reserved_tags`], on one line.
 pub fn inert(text: &str) -> String {
-    let line = one_line(text);
-    let mut pieces = line.split(['<', '＜']);
+    without_reserved_tags(&one_line(text))
+}
+
+/// The opening bracket of each is replaced by a look-alike.
+pub fn without_reserved_tags(text: &str) -> String {
+    let mut pieces = text.split(['<', '＜']);
     let mut safe = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
         let name = wording(piece);

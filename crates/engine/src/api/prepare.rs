@@ -20,6 +20,8 @@ pub struct Prepared {
     pub pending: Option<Pending>,
     /// Why it has its earlier blocks, but no new one.
     pub trouble: Option<store::Error>,
+    /// One of its turns went out unknown to us, and so without the blocks that those before it have now.
+    pub has_gap: bool,
 }
 
 impl Prepared {
@@ -54,10 +56,14 @@ impl Api<'_> {
                 HashSet::from_iter(self.store.soft_deletes().ids()?),
             ))
         })?;
+        let has_gap = stored.iter().skip_while(|turn| turn.is_none()).any(Option::is_none);
         stored.resize(turns.len(), None);
 
         let (mut prompt, mut trouble) = (None, None);
-        if opening.is_some() && stored[turns.len() - 1].is_none() {
+        // With no earlier block to put back, nothing need be known of the conversation.
+        if caller.is_off && stored.iter().all(Option::is_none) {
+            return Ok(Prepared::default());
+        } else if opening.is_some() && stored[turns.len() - 1].is_none() {
             let sent = Sent { request, turns: &turns, stored: &stored };
             let blank = self.blank_choice(&sent, last, caller)?;
             let mut or_blank = |choice: store::Result<Choice>| {
@@ -100,6 +106,6 @@ impl Api<'_> {
                 prompt,
             }
         });
-        Ok(Prepared { body: request.changed(&replay.changes), pending, trouble })
+        Ok(Prepared { body: request.changed(&replay.changes), pending, trouble, has_gap })
     }
 }

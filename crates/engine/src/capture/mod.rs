@@ -24,6 +24,7 @@ pub(crate) use record::Skip;
 
 /// Entries are stored, with the position reached, in batches of this many: a hook that runs out of time loses nothing.
 const BATCH: usize = 100;
+const BATCH_BYTES: usize = 200_000;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Capture<'a> {
@@ -48,12 +49,17 @@ impl Capture<'_> {
             cursor = Cursor::default();
             self.store.write(|| self.store.sessions().clear_context(&session.id, Position::START))?;
         }
-        let (mut batch, mut messages) = (Vec::new(), Vec::new());
+        let (mut batch, mut messages, mut bytes) = (Vec::new(), Vec::new(), 0);
         for entry in transcript.entries {
             batch.push(entry?);
-            if batch.len() >= BATCH {
+            if let Some(Entry::Turn(turn)) = batch.last() {
+                bytes += turn.answers.iter().chain([&turn.question]).map(String::len).sum::<usize>();
+            }
+            if batch.len() >= BATCH || bytes >= BATCH_BYTES {
+                bytes = 0;
+                messages.extend(self.store_entries(session, std::mem::take(&mut batch), &mut cursor)?);
                 // Notes are extracted from the latest turns only.
-                messages = self.store_entries(session, std::mem::take(&mut batch), &mut cursor)?;
+                messages.drain(..messages.len().saturating_sub(BATCH));
             }
         }
         messages.extend(self.store_entries(session, batch, &mut cursor)?);

@@ -6,7 +6,7 @@ use claude_mem_core::capture::command::{self, Command};
 use claude_mem_core::capture::{exchange, question};
 use claude_mem_core::conversation::{PromptForm, Step, Turn, answer_digest};
 use claude_mem_core::id::{self, spelling};
-use claude_mem_core::memory::{Key, Kind, Memory, Scope, StoredMemory};
+use claude_mem_core::memory::{Key, Kind, Memory, Provenance, Scope, StoredMemory};
 use claude_mem_store::{self as store, TurnRecord};
 use jiff::SignedDuration;
 
@@ -16,8 +16,13 @@ use super::work::Recording;
 use crate::changes::{Actor, Change};
 use crate::sessions::Session;
 
+/// A shorter text, such as "yes", means something else each time.
+const MIN_SHARED_BYTES: usize = 40;
 /// Turns further apart are not neighbours.
 const MERGE_WITHIN: SignedDuration = SignedDuration::from_mins(30);
+
+/// A turn that is dated further ahead was written under a wrong clock.
+const MAX_CLOCK_LEAD: SignedDuration = SignedDuration::from_hours(48);
 
 /// What became of a turn.
 #[derive(Debug, Default)]
@@ -78,6 +83,7 @@ impl Capture<'_> {
         }
 
         let (visible, conversation) = (self.store.scope_filter(scope)?, blank.conversation.clone().unwrap_or_default());
+        self.learn_secrets(turn, &answers, blank.conversation.as_deref())?;
         let previous = self.store.memories().last_in_conversation(&visible, &conversation, blank.created_at)?;
         let (recording, seed) = (Recording { turn, visible: &visible, blank }, taken.len());
         let (mut keys, mut merged, mut messages) = (Vec::new(), 0, Vec::new());
@@ -131,9 +137,17 @@ impl Capture<'_> {
         Ok(Recorded { added, skipped: (keys.is_empty() && added == 0).then_some(why), messages })
     }
 
+    /// They are then hidden where a later turn repeats them bare.
+    fn learn_secrets(&self, turn: &Turn, answers: &[String], conversation: Option<&str>) -> store::Result<()> {
+        let mut found = answers.iter().chain([&turn.question]).flat_map(|text| self.redactor.secrets_in(text));
+        found.try_for_each(|secret| self.store.secrets().add(secret, conversation))?;
+        self.store.secrets().known_in(conversation).map(|known| self.redactor.know(known))
+    }
+
     /// What all the memories of a turn have in common.
     fn blank(&self, scope: &Scope, turn: &Turn, session: Option<&Session>) -> Memory {
-        let at = turn.origin.at.unwrap_or_else(|| self.clock.now());
+        let now = self.clock.now();
+        let at = turn.origin.at.filter(|at| at.duration_since(now) < MAX_CLOCK_LEAD).unwrap_or(now);
         let mut blank = scope.memory(String::new(), Kind::Exchange, String::new(), turn.source, at);
         blank.conversation =
             session.map(|session| session.id.clone()).or(turn.origin.session.clone()).filter(|id| !id.is_empty());
@@ -199,7 +213,14 @@ impl Capture<'_> {
             let mut memory = blank.clone();
             (memory.id, memory.paths) = (id::derive(&[&seed, &part.to_string()]), paths.to_vec());
             (memory.content, memory.importance) = (chunk.content, chunk.importance);
-            keys.extend(self.changes.add(&self.redactor.stored_memory(memory))?);
+            let mut memory = self.redactor.stored_memory(memory);
+            // Programs send one document or preamble with every request.
+            if Provenance::of(&memory) == Provenance::Conversation("api") && memory.content.len() >= MIN_SHARED_BYTES {
+                let owner =
+                    [&memory.project, &memory.user, &memory.role].map(|name| spelling::optional_text(name.as_deref()));
+                memory.identify(id::derive(&[&spelling::tuple(&owner), &memory.content]));
+            }
+            keys.extend(self.changes.add(&memory)?.or(self.store.memories().key_of(&memory.id)?));
         }
         Ok((keys, merged))
     }

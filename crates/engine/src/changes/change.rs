@@ -108,6 +108,8 @@ pub(crate) enum Change<'a> {
     Dismiss(Dismissal<'a>),
     /// It loses the sentences that echo something which is erased. This is the rest.
     Shorten(String),
+    /// It holds a secret that was not recognised when it was stored. This is it without.
+    Redact(Box<Memory>),
     Undo(Box<State>),
 }
 
@@ -131,6 +133,7 @@ impl Change<'_> {
             }
             Self::MarkOutdated(_) | Self::Dismiss(_) => {}
             Self::Shorten(rest) => memory.content = rest,
+            Self::Redact(redacted) => *memory = *redacted,
             Self::Undo(state) => state.apply_to(memory),
             Self::Restate { again, kind } if refreshes => reinforce(memory, again, kind),
             // A model may point a proposal at the note that it should replace.

@@ -93,6 +93,7 @@ impl Changes<'_> {
             _ => {}
         }
         let replaces_text = matches!(change, Change::Edit(_) | Change::Receive { .. } | Change::Shorten(_));
+        let is_redaction = matches!(change, Change::Redact(_));
         let is_soft_delete = matches!(change, Change::SoftDelete { .. });
         let ends_disputes = matches!(change, Change::Archive { .. });
         // What a background job, an import or a teammate does is not the user's to take back, nor a mere repeat.
@@ -107,7 +108,7 @@ impl Changes<'_> {
             memory = redacted.into_inner();
         }
         let Some(state) = state else { return Ok(memory) };
-        let has_lost_text = replaces_text && memory.content != before.memory.content;
+        let has_lost_text = is_redaction || replaces_text && memory.content != before.memory.content;
         let [was_archived, is_archived] = [&before.memory, &memory].map(|memory| memory.status == Status::Archived);
         let is_marked = self.store.notes().is_dismissed(key, Dismissal::StillHolds)?;
         if memory.kind.is_note() && (has_lost_text || was_archived != is_archived || was_marked != is_marked) {

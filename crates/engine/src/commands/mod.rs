@@ -11,11 +11,11 @@ use claude_mem_core::capture::command::{self, Command};
 use claude_mem_core::capture::redact::Redactor;
 use claude_mem_core::memory::{Memory, Scope};
 use claude_mem_core::recall::block::Block;
-use claude_mem_store::{LoggedEvent, Store};
+use claude_mem_store::{self as store, LoggedEvent, Store};
 
 use crate::capture::Capture;
 
-use crate::error::LogFailure;
+use crate::error::{Cause, Failure, LogFailure};
 use crate::forget::Forget;
 use crate::lookup::Lookup;
 use crate::notes::{self, Note, Notes, Remembered};
@@ -36,6 +36,10 @@ pub enum CommandResult {
 }
 
 impl CommandResult {
+    pub(crate) fn met_a_lock(&self) -> bool {
+        matches!(self, Self::Remembered(Err(error)) | Self::Forgot(Err(error)) if matches!(error.root_cause(), Cause::Store(store::Error::Busy)))
+    }
+
     pub fn into_error(self) -> Option<Error> {
         match self {
             Self::Remembered(result) => result.err(),

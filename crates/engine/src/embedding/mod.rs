@@ -47,6 +47,16 @@ impl Embedding<'_> {
         Ok(())
     }
 
+    /// For a program that has no worker: so much of the queue as takes a moment.
+    pub(crate) fn embed_some(&self) -> Result<()> {
+        let batches = std::cell::Cell::new(0);
+        if self.needs_worker()? {
+            self.drain_queue(all_cores(), &mut |_, _| (), || batches.replace(batches.get() + 1) > 0)
+        } else {
+            Ok(())
+        }
+    }
+
     /// Whether starting a process for `embed_in_background` would achieve anything.
     pub fn needs_worker(&self) -> Result<bool> {
         Ok(self.has_work()?
@@ -93,9 +103,8 @@ impl Embedding<'_> {
 
     /// It does nothing if the memories have more than `max_passages` between them.
     pub(crate) fn embed(&self, batch: &[PendingEmbedding], threads: usize, max_passages: usize) -> Result<()> {
-        let visible = self.store.all_projects(None, None)?;
         let texts_of = |queued: &PendingEmbedding| {
-            Ok(self.store.memories().get(&visible, queued.key)?.map(|stored| texts_to_embed(&stored.memory)))
+            Ok(self.store.memories().get_anywhere(queued.key)?.map(|stored| texts_to_embed(&stored.memory)))
         };
         let texts: Vec<Vec<String>> =
             batch.iter().map(|queued| texts_of(queued).map(Option::unwrap_or_default)).collect::<Result<_>>()?;

@@ -2,6 +2,7 @@
 
 mod error;
 mod plan;
+mod redact;
 mod retention;
 mod soft_delete;
 
@@ -21,6 +22,7 @@ use crate::lookup::Lookup;
 pub use error::{Error, Result};
 pub(crate) use plan::Plan;
 pub use plan::{Erasure, Shortened, Target};
+pub use redact::Redaction;
 
 #[derive(Clone, Copy)]
 pub struct Forget<'a> {
@@ -36,7 +38,18 @@ impl Forget<'_> {
     /// All of the target or, if an id is unknown, nothing. Afterwards its text is in no byte of the store's files, and
     /// reading a transcript again does not bring it back.
     pub fn erase_target(&self, scope: &Scope, target: Target) -> Result<Erasure> {
-        self.erase(Actor::User, || self.plan(scope, target))
+        self.erase(Actor::User, || {
+            let plan = self.plan(scope, target)?;
+            if let Target::Subject(subject) = target {
+                self.purge_prompts_about(scope, subject)?;
+            }
+            Ok(plan)
+        })
+    }
+
+    /// A prompt is logged even if its turn is never recorded.
+    fn purge_prompts_about(&self, scope: &Scope, subject: &str) -> store::Result<()> {
+        self.store.log().purge(scope.user.as_deref(), &HashSet::new(), |prompt| holds_all(&terms(prompt), subject))
     }
 
     pub(crate) fn holding(&self, visible: &ScopeFilter, subject: &str) -> Result<Vec<StoredMemory>> {

@@ -31,6 +31,7 @@ impl Forget<'_> {
         self.soft_delete(scope, Actor::User, |visible| {
             let matches = self.holding(visible, subject)?;
             check_count(&matches)?;
+            self.purge_prompts_about(scope, subject)?;
             let plan = self.about(subject, matches.clone())?;
             for (StoredMemory { memory, .. }, ranges) in matches.iter().filter_map(|stored| plan.cuts.get(&stored.key))
             {

@@ -25,7 +25,12 @@ pub struct Checkout {
 pub fn locate(folder: &Path) -> Checkout {
     let existing = folder.ancestors().find_map(|ancestor| dunce::canonicalize(ancestor).ok());
     let repository = existing.and_then(|existing| gix_discover::upwards(&existing).ok());
-    let Some((git_folder, work_tree)) = repository.map(|(found, _)| found.into_repository_and_work_tree_directories())
+    // A home folder is a checkout for the sake of dotfiles, and the folders below it are no part of that project.
+    let is_below_home = |root: &PathBuf| {
+        std::env::home_dir().is_some_and(|home| real(&home) == real(root)) && real(folder) != real(root)
+    };
+    let found = repository.map(|(found, _)| found.into_repository_and_work_tree_directories());
+    let Some((git_folder, work_tree)) = found.filter(|(_, work_tree)| !work_tree.as_ref().is_some_and(is_below_home))
     else {
         let folder = real(folder);
         let path = folder.to_string_lossy().into_owned();

@@ -18,7 +18,7 @@ use claude_mem_store::{self as store, LoggedEvent, Store};
 
 use crate::capture::Capture;
 use crate::clock::Clock;
-use crate::commands::{CommandResult, Commands, kept};
+use crate::commands::{self, CommandResult, Commands, kept};
 use crate::embedding::{Embedder, Embedding};
 use crate::error::{Cause, Failure, LogFailure};
 use crate::guards::Guards;
@@ -27,6 +27,7 @@ use crate::notes::Notes;
 use crate::recall::{Corrections, Known, Recall};
 use crate::sessions::{Session, Sessions};
 pub use error::{Error, Result};
+pub use notices::{LOST_STORE, on_delayed_request, on_failed_request};
 
 const UPGRADE_NOTICE: &str = "upgrade notice";
 
@@ -126,6 +127,20 @@ impl Hooks<'_> {
         }
     }
 
+    /// Only the request to remember or forget that the event's prompt holds. It is for a process that can wait for the store.
+    pub fn carry_out(
+        &self,
+        agent: &'static dyn Agent,
+        event: Event,
+        scope: Scope,
+        branch: Option<String>,
+    ) -> commands::Result<()> {
+        let session =
+            Session { id: event.session, scope, transcript: event.transcript.map(|path| (agent, path)), branch };
+        let Action::Prompt(prompt) = event.action else { return Ok(()) };
+        self.commands.run(&session, &prompt).and_then(CommandResult::into_error).map_or(Ok(()), Err)
+    }
+
     /// If the store is locked, a later hook says it.
     fn news(&self, scope: &Scope, session: Option<&str>) -> Vec<String> {
         let news =
@@ -147,6 +162,10 @@ impl Hooks<'_> {
         let waiting = self.notes.announce_waiting(&session.scope).or_log("count what waits for review").flatten();
         outcome.reply.notices = notices::at_start(self.embedder.check().err(), is_paused, waiting);
         outcome.reply.notices.extend(self.news(&session.scope, None));
+        for notice in self.store.notices().waiting().or_log("find what to tell once").unwrap_or_default() {
+            let is_ours_to_tell = self.store.notices().take(notice).or_log("note that the user was told") == Some(true);
+            outcome.reply.notices.extend(is_ours_to_tell.then(|| notices::once(notice).to_owned()));
+        }
         if agent.has_outdated_hooks()
             && self.store.jobs().claim(UPGRADE_NOTICE, self.clock.now()).or_log("note that the user was told")
                 == Some(true)
@@ -172,13 +191,18 @@ impl Hooks<'_> {
 
     fn prompt(&self, agent: &dyn Agent, session: &Session, prompt: &str) -> Result<HookOutcome> {
         let command = self.commands.run(session, prompt);
-        let corrections = self.tell_corrections(session)?;
+        if command.as_ref().is_some_and(CommandResult::met_a_lock) {
+            return Err(store::Error::Busy.into());
+        }
+        let corrections = self.tell_corrections(session).or_log("find corrections").unwrap_or_default();
         // The encoder is still busy with the prompt, so this takes no time of its own.
         let reminder =
             command.is_none().then(|| notices::reminder(&sentences_and_arguments(prompt, markup()))).flatten();
         let is_searched = !matches!(command, Some(CommandResult::Forgot(_) | CommandResult::Reviewed(_)))
             && !markup().is_machine_made(prompt);
-        let mut outcome = if is_searched { self.recall_for(session, prompt)? } else { HookOutcome::default() };
+        let mut outcome = if is_searched { self.recall_for(session, prompt) } else { Ok(HookOutcome::default()) }
+            // The outcome of a request must still be told.
+            .unwrap_or_else(|error| HookOutcome::with_block(Block::default(), Err(error)));
         if let Some(command) = &command {
             let Reply { context, notices, .. } = notices::on_command(agent, command, prompt);
             outcome.reply.context = format!("{context}\n{}", outcome.reply.context).trim().to_owned();

@@ -2,18 +2,57 @@
 
 use claude_mem_agents::hook::Reply;
 use claude_mem_agents::{Agent, markup};
-use claude_mem_core::capture::command::forget_by_model;
+use claude_mem_core::capture::command::{self, forget_by_model};
 use claude_mem_core::memory::Memory;
 use claude_mem_core::notes::extract;
 use claude_mem_core::recall::block::notice;
 use claude_mem_core::recall::query::essence;
 use claude_mem_core::text::measure::{counted, is_chinese};
 
+use claude_mem_store::Notice;
+
 use crate::commands::{CommandResult, Forgotten, quoted, say};
 
 const RULE_WIDTH: usize = 400;
 const MAX_LISTED: usize = 10;
 pub const OUTDATED_HOOKS: &str = "This version can give Claude the fix when an error comes back, which takes one more hook. Run `claude-mem setup` to add it.";
+
+pub const LOST_STORE: &str =
+    "The store was empty or missing, so a new one was begun. `claude-mem backup --restore FILE` brings back a backup.";
+
+pub fn once(notice: Notice) -> &'static str {
+    match notice {
+        Notice::LostStore => LOST_STORE,
+        Notice::NewRedaction => {
+            "This version recognises more secrets. `claude-mem redact` shows those that are stored already, and hides them."
+        }
+    }
+}
+
+/// `None` unless the prompt asks to remember or forget.
+pub fn on_failed_request(prompt: &str, cause: &str) -> Option<Reply> {
+    let told = say!(
+        is_chinese(prompt),
+        "Your request to memory may not have been carried out: {cause}",
+        "记忆请求可能没有完成：{cause}"
+    );
+    on_request(prompt, told, "failed")
+}
+
+/// As [`on_failed_request`].
+pub fn on_delayed_request(prompt: &str) -> Option<Reply> {
+    let told = say!(
+        is_chinese(prompt),
+        "The store is busy, so your request is carried out as soon as it is free.",
+        "记忆库正忙，空闲后会立即处理这个请求。"
+    );
+    on_request(prompt, told, "is being carried out in the background")
+}
+
+fn on_request(prompt: &str, told: String, outcome: &str) -> Option<Reply> {
+    let context = notice(&format!("The user's request to long-term memory {outcome}, and the user has been told."));
+    command::in_prompt(prompt, markup()).map(|_| Reply { context, notices: vec![told], ..Reply::default() })
+}
 
 pub fn at_start(no_model: Option<claude_mem_embed::Error>, is_paused: bool, waiting: Option<usize>) -> Vec<String> {
     let no_model = no_model.map(|error| format!("Recall matches on words alone, because {error}."));

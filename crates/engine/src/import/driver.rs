@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use claude_mem_core::memory::Scope;
+use claude_mem_platform::lines::Lines;
 use claude_mem_store as store;
 
 use super::Import;
 use super::store_item::{Stored, Storer};
-use super::{Encoding, Error, Files, Format, Found, Input, Item, Owner, Position, Project, Reading, Result};
+use super::{Encoding, Error, Fields, Files, Format, Found, Input, Item, Owner, Position, Project, Reading, Result};
 use crate::git;
 
 /// One transaction takes this many items, or this many bytes if that is fewer. Hooks can write in between.
@@ -54,7 +55,7 @@ pub enum ImportEvent<'a> {
 #[derive(Debug, Default)]
 pub struct ImportReport {
     pub added: usize,
-    /// Chunks of documents that have changed.
+    /// Chunks of documents that have changed or gone.
     pub removed: usize,
     /// By the reason, which completes "Skipped 3 …".
     pub skipped: BTreeMap<&'static str, usize>,
@@ -106,6 +107,7 @@ impl Import<'_> {
             run.files_done += 1;
             run.tell_progress();
         }
+        files.folders.iter().try_for_each(|folder| run.remove_deleted_documents(folder))?;
         if !options.is_dry_run && (run.report.added >= MEMORIES_WORTH_COMPACTING || run.report.removed > 0) {
             self.store.write(|| self.store.words().compact())?;
         }
@@ -142,7 +144,9 @@ impl Run<'_> {
         self.store(path, &mut storer, batch)?;
         match is_known? {
             true => {}
-            false if *depth > 0 && !path.to_string_lossy().ends_with(".jsonl") => self.report.other_files += 1,
+            false if *depth > 0 && (!path.to_string_lossy().ends_with(".jsonl") || is_sound_json(&input)?) => {
+                self.report.other_files += 1
+            }
             false => {
                 return Err(Error::Unreadable(
                     "neither JSON Lines such as {\"content\": \"…\"} nor another format that `claude-mem import --help` \
@@ -176,6 +180,22 @@ impl Run<'_> {
         }
         self.tell_progress();
         Ok(())
+    }
+
+    fn remove_deleted_documents(&mut self, folder: &Path) -> store::Result<()> {
+        let (import, store) = (self.import, self.import.store);
+        let mut gone = store
+            .memories()
+            .documents_below(&store.across_projects(&self.options.scope)?, &folder.join("").to_string_lossy())?;
+        gone.retain(|chunk| {
+            chunk.memory.reference.as_ref().is_some_and(|file| matches!(Path::new(file).try_exists(), Ok(false)))
+        });
+        self.report.removed += gone.len();
+        if gone.is_empty() || self.options.is_dry_run {
+            Ok(())
+        } else {
+            store.write(|| gone.iter().try_for_each(|chunk| import.remove_chunk(chunk)))
+        }
     }
 
     fn tell_progress(&mut self) {
@@ -223,6 +243,11 @@ impl Run<'_> {
             _ => Ok(scope.project.clone()),
         }
     }
+}
+
+/// Such as the journals that Claude Code keeps beside its transcripts. A broken file is worth a warning.
+fn is_sound_json(input: &Input) -> Result<bool> {
+    input.text(|text| Ok(Lines::new(text, 0).flatten().next().is_some_and(|line| Fields::parse(&line).is_ok())))
 }
 
 fn names_one_user(input: &Input, reading: &Reading) -> bool {

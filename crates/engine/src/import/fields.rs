@@ -4,6 +4,7 @@
 use std::collections::HashMap;
 use std::str::FromStr;
 
+use claude_mem_core::memory::{MAX_LABEL_BYTES, MAX_LABELS};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::Value;
@@ -13,8 +14,6 @@ use claude_mem_platform::json;
 use claude_mem_platform::lines::{self, Line};
 
 const MAX_CONTENT_BYTES: usize = 1 << 20;
-const MAX_LABEL_BYTES: usize = 4096;
-const MAX_LABELS: usize = 100;
 
 /// By their names in lower case.
 pub struct Fields(HashMap<String, Value>);
@@ -33,6 +32,15 @@ fn label(name: &str, value: &Value) -> Result<Option<String>, String> {
             Ok(Some(text.trim().to_owned()).filter(|text| !text.is_empty()))
         }
         _ => Err(format!("`{name}` must be a text of at most {MAX_LABEL_BYTES} bytes")),
+    }
+}
+
+/// An object where a text is expected mostly has one, beside its time. Any other is kept as it is written.
+fn text_in(value: &Value) -> Option<String> {
+    let inner = ["text", "content", "observation", "value", "description"].iter().find_map(|name| value[name].as_str());
+    match value.as_str().or(inner) {
+        Some(text) => Some(text.trim().to_owned()),
+        None => (!value.is_null()).then(|| value.to_string()),
     }
 }
 
@@ -76,8 +84,20 @@ impl Fields {
     /// Of a list, which a database holds as JSON text.
     pub fn texts(&self, name: &str) -> Vec<String> {
         let list = serde_json::from_str(self.text(name)).unwrap_or_else(|_| self.get(name).clone());
-        let texts = list.as_array().into_iter().flatten().filter_map(Value::as_str).map(str::trim);
-        texts.filter(|text| !text.is_empty()).map(str::to_owned).collect()
+        let items = list.as_array().map_or(std::slice::from_ref(&list), Vec::as_slice);
+        items.iter().filter_map(text_in).filter(|text| !text.is_empty()).collect()
+    }
+
+    /// Tools keep a deleted row, and mark it.
+    pub fn is_deleted(&self) -> bool {
+        let is_set = |name: &&str| ![Value::Null, false.into(), 0.into(), "".into()].contains(self.get(name));
+        ["deleted_at", "deletedat", "deleted", "is_deleted", "isdeleted"].iter().any(is_set)
+            || ["state", "status"].iter().any(|name| self.text(name).eq_ignore_ascii_case("deleted"))
+    }
+
+    /// The first of these that is not empty.
+    pub fn any_text(&self, names: &[&str]) -> &str {
+        names.iter().map(|name| self.text(name)).find(|text| !text.is_empty()).unwrap_or_default()
     }
 
     pub fn content(&self, name: &str) -> Result<String, String> {

@@ -37,6 +37,7 @@ pub struct Files {
     pub wanted: Vec<Found>,
     /// How many files in the folders are of no sort that is imported.
     pub others: usize,
+    pub folders: Vec<PathBuf>,
 }
 
 pub fn ending(path: &Path) -> String {
@@ -55,6 +56,7 @@ pub fn files_in(paths: &[PathBuf]) -> Result<Files> {
             files.wanted.push(Found { path: path.clone(), depth: 0 });
             continue;
         }
+        files.folders.push(dunce::canonicalize(path).map_err(Error::at(path))?);
         let (mut walk, mut found) = (WalkBuilder::new(path), Vec::new());
         walk.parents(false).git_global(false).sort_by_file_name(Ord::cmp);
         for entry in walk.filter_entry(|entry| PASSED_FOLDERS.iter().all(|name| entry.file_name() != *name)).build() {

@@ -1,7 +1,6 @@
-//! The `key: value` lines between two rules that tools put above a text. Models write them, so they often are not valid
-//! YAML; a key counts at any depth.
+//! The YAML between two rules that tools put above a text. Models write it, so it often is not valid. A key counts at any depth.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::Fields;
 
@@ -33,6 +32,30 @@ pub fn split(text: &str) -> (Option<Fields>, &str) {
 }
 
 fn fields(head: &str) -> Option<Fields> {
+    match serde_saphyr::from_str(head) {
+        Ok(Value::Object(fields)) if fields.keys().any(|name| is_name(name)) => {
+            Some(flattened(fields).into_iter().collect())
+        }
+        _ => of_lines(head),
+    }
+}
+
+fn is_name(name: &str) -> bool {
+    name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-".contains(letter))
+}
+
+/// An outer key comes after an inner one of the same name, and so wins.
+fn flattened(fields: Map<String, Value>) -> Vec<(String, Value)> {
+    let (inner, own): (Vec<_>, Vec<_>) = fields.into_iter().partition(|(_, value)| value.is_object());
+    let inner = inner.into_iter().flat_map(|(_, value)| flattened(value.as_object().cloned().unwrap_or_default()));
+    let as_text = |(name, value): (String, Value)| {
+        (name, if value.is_number() || value.is_boolean() { value.to_string().into() } else { value })
+    };
+    inner.chain(own.into_iter().map(as_text)).collect()
+}
+
+/// For what is nearly YAML, such as `description: Note: this`.
+fn of_lines(head: &str) -> Option<Fields> {
     let pair = |line: &str| {
         let (name, value) = line.trim().split_once(':')?;
         let value = value.trim().trim_matches(['"', '\'']);
@@ -40,8 +63,7 @@ fn fields(head: &str) -> Option<Fields> {
             .strip_prefix('[')
             .and_then(|list| list.strip_suffix(']'))
             .map_or_else(|| value.to_owned(), |list| list.replace(['"', '\''], ""));
-        let is_name = name.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-".contains(letter));
-        is_name.then(|| (name.to_owned(), Value::from(value)))
+        is_name(name).then(|| (name.to_owned(), Value::from(value)))
     };
     let lines = || head.lines().filter(|line| !line.trim().is_empty());
     let is_sound = lines().all(|line| line.starts_with([' ', '-', '\t']) || pair(line).is_some());

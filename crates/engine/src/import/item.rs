@@ -57,6 +57,8 @@ pub struct Document {
 }
 
 impl Item {
+    pub const DELETED: Self = Self::LeftOut("deleted in their source");
+
     /// Our own records name theirs among their fields.
     pub fn owner(&self) -> Option<&Owner> {
         match self {

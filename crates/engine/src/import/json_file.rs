@@ -1,6 +1,6 @@
 //! Reads JSON or JSON Lines, in the format that its first telling record has.
 
-use super::formats::{claude_ai, home_made, knowledge_graph, mem0, own, thedotmack};
+use super::formats::{chatgpt, claude_ai, engram, home_made, knowledge_graph, mem0, memory_service, own, thedotmack};
 use super::input::{Input, Misfit, advice_for};
 use super::{Error, Result};
 use super::{Fields, Format, Item, Owner, Position, Project, Reading, Sink, records};
@@ -18,13 +18,23 @@ pub fn format_of(list: &str, record: &Fields) -> Option<Format> {
     Some(match () {
         () if is_transcript => Format::Transcript,
         () if claude_ai::is_record(record) => Format::ClaudeAi,
+        () if chatgpt::is_record(record) => Format::Chatgpt,
+        () if engram::is_record(list, record) => Format::Engram,
         () if thedotmack::LISTS.contains(&list) => Format::Thedotmack,
         () if knowledge_graph::is_record(record) => Format::McpMemory,
         () if mem0::is_record(record) => Format::Mem0,
+        () if record.has(memory_service::MARK) && record.has("content") => Format::McpMemoryService,
+        () if is_no_memory(record) => return None,
         () if list == records::ITEMS && record.has("content") => Format::Json,
         () if record.has("content") => Format::Jsonl,
         () => return None,
     })
+}
+
+/// The messages of a chat and the ratings in ChatGPT's export have a `content` too, which must not pass for the user's note.
+fn is_no_memory(record: &Fields) -> bool {
+    let is_message = matches!(&*record.text("role").to_lowercase(), "user" | "assistant" | "system" | "tool" | "human");
+    !record.has("kind") && (is_message || record.has("rating") && record.has("conversation_id"))
 }
 
 /// Returns whether it was of a known format.
@@ -65,7 +75,7 @@ struct JsonFile<'a, 's> {
     position: fn(usize) -> Position,
     format: Option<Format>,
     /// The records before the one that told the format.
-    opening: Vec<Line>,
+    opening: Vec<(String, Line)>,
     transcript: Parser,
     /// Of a transcript. Its first turn settles it, since later records follow the model's `cd`.
     owner: Option<Owner>,
@@ -74,16 +84,24 @@ struct JsonFile<'a, 's> {
 
 impl JsonFile<'_, '_> {
     fn take(&mut self, list: &str, line: Line) -> Result<()> {
-        if self.format.is_none() && self.opening.len() < RECORDS_TO_TELL_FORMAT {
-            self.format = Fields::parse(&line).ok().and_then(|record| format_of(list, &record));
+        if list == records::OTHER {
+            return (self.sink)((self.position)(line.number), Item::LeftOut("in a list that is not imported"));
+        } else if self.format.is_none() && self.opening.len() < RECORDS_TO_TELL_FORMAT {
+            let record = Fields::parse(&line).ok();
+            if record.as_ref().is_some_and(|record| record.has("data_files")) {
+                return Err(Error::Unreadable(
+                    "this only lists the links of an export; download its zip files, and import those".into(),
+                ));
+            }
+            self.format = record.and_then(|record| format_of(list, &record));
             if self.format.is_none() {
-                self.opening.push(line);
+                self.opening.push((list.to_owned(), line));
                 return Ok(());
             }
         }
         let Some(format) = self.format else { return Ok(()) };
-        for line in std::mem::take(&mut self.opening).into_iter().chain([line]) {
-            let (position, items) = ((self.position)(line.number), self.items(format, list, line));
+        for (list, line) in std::mem::take(&mut self.opening).into_iter().chain([(list.to_owned(), line)]) {
+            let (position, items) = ((self.position)(line.number), self.items(format, &list, line));
             self.has_used_any |= items.is_ok();
             items
                 .unwrap_or_else(|problem| vec![Item::Bad(problem)])
@@ -108,6 +126,10 @@ impl JsonFile<'_, '_> {
         let record = Fields::parse(&line)?;
         drop(line);
         match format {
+            _ if record.is_deleted() => Ok(vec![Item::DELETED]),
+            Format::Chatgpt => chatgpt::items(&record),
+            Format::Engram => engram::item(list, &record).map(Vec::from_iter),
+            Format::McpMemoryService => memory_service::item(&record).map(|item| vec![item]),
             Format::ClaudeAi => claude_ai::items(record),
             Format::McpMemory => knowledge_graph::items(&record),
             Format::Thedotmack => thedotmack::item(list, &record).map(Vec::from_iter),

@@ -41,7 +41,7 @@ pub(crate) use fields::Fields;
 pub(crate) use files::is_text;
 pub use files::{Files, Found, files_in};
 pub(crate) use formats::thedotmack::PROMPT_SOURCE;
-use formats::{home_made, thedotmack};
+use formats::{engram, home_made, memory_service, thedotmack};
 pub use input::Input;
 pub use item::{Document, Foreign, Item, Owner, Project};
 
@@ -65,6 +65,9 @@ pub enum Format {
     #[strum(serialize = "mem0")]
     Mem0,
     McpMemory,
+    McpMemoryService,
+    Engram,
+    Chatgpt,
     Document,
 }
 
@@ -151,10 +154,17 @@ fn holds_records(head: &[u8]) -> bool {
 fn read_database(database: &Database, reading: &Reading, sink: &mut Sink) -> Result<bool> {
     let own = database.columns(home_made::TABLE)?;
     let has = |name: &str| own.iter().any(|column| column.name == name);
+    let observations =
+        if reading.format == Some(Format::Sqlite) { Vec::new() } else { database.columns(thedotmack::TABLE)? };
+    let is_observed = |name: &str| observations.iter().any(|column| column.name == name);
     if has("shelf") {
         Err(Error::Unreadable("this is a store of claude-mem; `claude-mem backup --restore` brings it back".into()))
-    } else if reading.format != Some(Format::Sqlite) && !database.columns(thedotmack::TABLE)?.is_empty() {
+    } else if is_observed("narrative") || is_observed("text") {
         thedotmack::read_tables(database, sink).map(|()| true)
+    } else if is_observed("content") && is_observed("title") {
+        engram::read_tables(database, sink).map(|()| true)
+    } else if has(memory_service::MARK) && has("content") {
+        memory_service::read_table(database, sink).map(|()| true)
     } else if has("content") {
         home_made::read_table(database, reading, sink).map(|()| true)
     } else {
@@ -167,11 +177,17 @@ fn read_archive(archive: &Input, reading: &Reading, sink: &mut Sink) -> Result<b
     let mut has_known_entry = false;
     for entry in archive.entries()? {
         if matches!(&*files::ending(&entry.path), "json" | "jsonl") && !entry.name().starts_with('.') {
-            let is_known = json_file::read(&entry, records::is_document(&entry.head()?), reading, sink);
-            has_known_entry |= is_known.map_err(|error| match error {
-                Error::Unreadable(problem) => Error::Unreadable(format!("{}: {problem}", entry.name())),
-                other => other,
-            })?;
+            let is_known =
+                json_file::read(&entry, records::is_document(&entry.head()?), reading, sink).map_err(|error| {
+                    match error {
+                        Error::Unreadable(problem) => Error::Unreadable(format!("{}: {problem}", entry.name())),
+                        other => other,
+                    }
+                })?;
+            has_known_entry |= is_known;
+            if !is_known {
+                sink(Position::Whole, Item::LeftOut("of an archive's other files"))?;
+            }
         }
     }
     Ok(has_known_entry)

@@ -13,6 +13,11 @@ use claude_mem_platform::lines::{Line, MAX_LINE_BYTES};
 /// Of `claude_memory.json`.
 pub const ITEMS: &str = "items";
 
+/// Stands for the name of a list that no format has, beside one that is read.
+pub const OTHER: &str = "other";
+/// Around the records, in the output of a command or an API.
+const ENVELOPES: [&str; 4] = ["data", "result", "records", "graph"];
+
 /// Gets each record, with the name of the list that it is in. That is empty for a list at the top, or none.
 pub type Visit<'a> = dyn FnMut(&str, Line) -> Result<()> + 'a;
 
@@ -107,24 +112,43 @@ impl<'de> Visitor<'de> for &mut Walk<'_, '_> {
 
     /// An object either holds lists of records, or is one.
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+        let (mut is_event, mut other_lists) = (false, Vec::new());
         let (mut own, mut is_export, mut is_record, mut has_list) = (Vec::new(), false, false, false);
         while let Some(name) = map.next_key::<String>()? {
             let key = name.to_lowercase();
-            is_export |= key.starts_with("exportedat");
+            is_export |= key.replace('_', "").starts_with("exportedat");
             is_record |= key == "content";
             let is_list = [ITEMS, "memories", "conversations", mem0::LIST]
                 .iter()
                 .chain(&knowledge_graph::LISTS)
                 .any(|list| *list == key)
-                || is_export && thedotmack::LISTS.contains(&&*key);
+                || is_export && thedotmack::LISTS.contains(&&*key)
+                || ENVELOPES.contains(&&*key) && !is_event;
+            // A line of a transcript can have such a key too.
+            is_event |= matches!(&*key, "type" | "id" | "uuid" | "parentuuid");
             if is_list && !is_record {
                 has_list = true;
                 map.next_value_seed(List(&key, self))?;
             } else {
-                own.push(format!("{}:{}", serde_json::json!(name), map.next_value::<Box<RawValue>>()?));
+                let value = map.next_value::<Box<RawValue>>()?;
+                own.push(format!("{}:{value}", serde_json::json!(name)));
+                other_lists.extend(
+                    value
+                        .get()
+                        .strip_prefix('[')
+                        .is_some_and(|items| items.trim_start().starts_with('{'))
+                        .then_some(value),
+                );
             }
         }
-        if has_list { Ok(()) } else { self.emit("", format!("{{{}}}", own.join(","))) }
+        if has_list {
+            other_lists
+                .iter()
+                .flat_map(|list| serde_json::from_str::<Vec<IgnoredAny>>(list.get()).unwrap_or_default())
+                .try_for_each(|_| self.emit(OTHER, String::new()))
+        } else {
+            self.emit("", format!("{{{}}}", own.join(",")))
+        }
     }
 }
 
@@ -134,7 +158,7 @@ impl<'de> DeserializeSeed<'de> for List<'_, '_, '_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<(), D::Error> {
-        json.deserialize_seq(self)
+        json.deserialize_any(self)
     }
 }
 
@@ -143,6 +167,14 @@ impl<'de> Visitor<'de> for List<'_, '_, '_> {
 
     fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         formatter.write_str("a list")
+    }
+
+    fn visit_unit<E>(self) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<(), A::Error> {
+        self.1.visit_map(map)
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut records: A) -> Result<(), A::Error> {

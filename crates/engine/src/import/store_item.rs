@@ -6,9 +6,9 @@ use claude_mem_core::capture::document;
 use claude_mem_core::capture::redact::{HIDDEN, Redacted};
 use claude_mem_core::conversation::Turn;
 use claude_mem_core::id::{self, Digest, spelling};
-use claude_mem_core::memory::{Kind, Memory, Provenance, Scope, Status};
+use claude_mem_core::memory::{Kind, Memory, Provenance, Scope, Status, StoredMemory};
 use claude_mem_core::settings::RedactionMode;
-use claude_mem_store::{Result, TurnRecord};
+use claude_mem_store::{Result, ScopeFilter, TurnRecord};
 use jiff::Timestamp;
 
 use super::Import;
@@ -45,11 +45,13 @@ pub(super) struct Storer<'a> {
     now: Timestamp,
     /// Counts our own equal records, each of which is a memory of its own.
     occurrences: HashMap<Digest, u32>,
+    /// Read once, since it grows with the projects.
+    everything: Option<ScopeFilter>,
 }
 
 impl<'a> Storer<'a> {
     pub fn new(import: Import<'a>, now: Timestamp) -> Self {
-        Self { import, now, occurrences: HashMap::new() }
+        Self { import, now, occurrences: HashMap::new(), everything: None }
     }
 
     /// Within a write.
@@ -92,10 +94,8 @@ impl<'a> Storer<'a> {
         }
         if changes.add(&memory)?.is_some() {
             stored.count(None);
-        } else if store
-            .memories()
-            .find(&store.all_projects(None, None)?, &memory.id)?
-            .is_some_and(|old| has_own_id && old.memory.content != memory.content)
+        } else if let Some(key) = store.memories().key_of(&memory.id)?.filter(|_| has_own_id)
+            && store.memories().get_anywhere(key)?.is_some_and(|old| old.memory.content != memory.content)
         {
             stored.problem = Some(
                 "a memory with this id and another text is stored, and was kept; leave out `id` to add this one".into(),
@@ -158,7 +158,7 @@ impl<'a> Storer<'a> {
     fn end_versions(&self, series: &Digest, successor: Option<&str>) -> Result<()> {
         let store = &self.import.store;
         for key in store.turns().memories_of(series)? {
-            let visible = &store.all_projects(None, None)?;
+            let visible = &store.partition_filter(key)?;
             if store.memories().get(visible, key)?.is_some_and(|earlier| earlier.memory.status != Status::Archived) {
                 self.import.changes.apply(visible, key, Actor::Import, Change::Archive { successor })?;
             }
@@ -167,12 +167,15 @@ impl<'a> Storer<'a> {
         store.turns().record(series, &[], own.as_slice())
     }
 
-    fn turn(&self, scope: &Scope, turn: &Turn, stored: &mut Stored) -> Result<()> {
+    fn turn(&mut self, scope: &Scope, turn: &Turn, stored: &mut Stored) -> Result<()> {
         let store = &self.import.store;
         // The transcript has the same prompts, with their answers.
         if let (PROMPT_SOURCE, Some(session)) = (turn.source, &turn.origin.session)
             && store.memories().has_conversation_from_other_source(
-                &store.all_projects(None, None)?,
+                match &mut self.everything {
+                    Some(all) => all,
+                    none => none.insert(store.all_projects(None, None)?),
+                },
                 session,
                 turn.source,
             )?
@@ -193,7 +196,7 @@ impl<'a> Storer<'a> {
     }
 
     fn document(&self, scope: &Scope, Document { key, title, text, at }: &Document, stored: &mut Stored) -> Result<()> {
-        let Import { store, redactor, settings, changes, .. } = self.import;
+        let Import { store, redactor, settings, .. } = self.import;
         let conversation = format!("document:{}", id::derive(&[key]));
         let mut current = HashSet::new();
         for chunk in document::chunks(title, &redactor.hide(text)) {
@@ -220,9 +223,7 @@ impl<'a> Storer<'a> {
             let is_same_partition =
                 (old.memory.project.is_some(), &old.memory.role) == (stored.project.is_some(), &scope.role);
             if is_same_partition && !current.contains(&old.memory.id) {
-                changes.delete(&old)?;
-                // It was not forgotten, and may return with the next change.
-                store.turns().reopen(&mark_of(&old.memory.id))?;
+                self.import.remove_chunk(&old)?;
                 stored.removed += 1;
             }
         }
@@ -249,6 +250,14 @@ impl<'a> Storer<'a> {
                 memory.created_at,
                 memory.created_at,
             )?)
+    }
+}
+
+impl Import<'_> {
+    /// It was not forgotten, and may return with the next change.
+    pub(super) fn remove_chunk(&self, chunk: &StoredMemory) -> Result<()> {
+        self.changes.delete(chunk)?;
+        self.store.turns().reopen(&mark_of(&chunk.memory.id))
     }
 }
 

@@ -22,6 +22,8 @@ const CONNECT_TIME: Duration = Duration::from_secs(15);
 /// A local model on a CPU is slow.
 const REPLY_TIME: Duration = Duration::from_secs(600);
 const URL_VARIABLE: &str = "ANTHROPIC_BASE_URL";
+/// Gateways take it as a bearer token.
+const TOKEN_VARIABLE: &str = "ANTHROPIC_AUTH_TOKEN";
 const MAX_BODY_BYTES: u64 = 4 << 20;
 /// How the token of a Pro or Max login starts. Anthropic forbids other programs to use or pass on one.
 pub const SUBSCRIPTION_TOKEN: &str = "sk-ant-oat";
@@ -83,7 +85,8 @@ impl Llm {
     /// Claude, by the variables that Anthropic's SDKs read.
     pub fn claude_from_environment() -> Result<Self, Error> {
         let name = wire::api(Provider::Anthropic).key_variable;
-        let key = variable(name).ok_or(Error::NoAnthropicKey(name))?;
+        let found = [name, TOKEN_VARIABLE].into_iter().find_map(|name| Some((name, variable(name)?)));
+        let (name, key) = found.ok_or(Error::NoAnthropicKey(name))?;
         Self::new(Provider::Anthropic, variable(URL_VARIABLE), URL_VARIABLE, Some(key), name)
     }
 
@@ -108,7 +111,7 @@ impl Llm {
         let url = format!("{base}{}{}", if lacks_version { "/v1" } else { "" }, api.path);
         Ok(Self {
             provider,
-            agent: http::api_client(CONNECT_TIME, REPLY_TIME),
+            agent: http::api_client(&url, CONNECT_TIME, REPLY_TIME),
             url,
             url_setting,
             key,
@@ -116,9 +119,16 @@ impl Llm {
         })
     }
 
-    pub(crate) fn complete(&self, model: &str, prompt: &Prompt) -> Result<Completion, CallFailure> {
-        let mut request = wire::request(self.provider, model, prompt);
-        let body = self.post(&mut request, &[], json_in)?;
+    /// `room` is the most tokens that a model which thinks may take for that and its reply.
+    pub(crate) fn complete(&self, model: &str, prompt: &Prompt, room: u32) -> Result<Completion, CallFailure> {
+        let mut request = wire::request(self.provider, model, prompt, room);
+        let body = self.post(&mut request, &[], json_in).or_else(|failure| {
+            if wire::allow_reasoning(&mut request, &failure.message, room) {
+                self.post(&mut request, &[], json_in)
+            } else {
+                Err(failure)
+            }
+        })?;
         Ok(wire::completion(self.provider, &body))
     }
 
@@ -168,7 +178,12 @@ impl Llm {
                 }
                 Err(cause) => {
                     let is_timeout = matches!(cause, ureq::Error::Timeout(ureq::Timeout::Global));
-                    let message = format!("cannot reach {} ({cause}); check {}", self.url, self.url_setting);
+                    let message = format!(
+                        "cannot reach {} ({cause}{}); check {}",
+                        self.url,
+                        http::route(&self.url),
+                        self.url_setting
+                    );
                     (
                         CallFailure { message, is_of_request: false, may_have_cost: is_timeout },
                         (!is_timeout).then_some(backoff),
@@ -191,7 +206,8 @@ impl Llm {
         headers: &[(&'static str, &str)],
         read: impl Fn(ureq::Body) -> Result<T, ureq::Error>,
     ) -> Result<Result<T, Refusal>, ureq::Error> {
-        let usual = wire::headers(self.provider, self.key.as_ref());
+        let usual = wire::headers(self.provider, self.key.as_ref(), self.key_setting == TOKEN_VARIABLE);
+
         let headers = usual.iter().map(|(name, value)| (*name, value.as_str())).chain(headers.iter().copied());
         let call = headers.fold(self.agent.post(&self.url), |call, (name, value)| call.header(name, value));
         let (head, body) = call.send(request)?.into_parts();

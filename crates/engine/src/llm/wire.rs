@@ -30,23 +30,21 @@ pub fn api(provider: Provider) -> Api {
     }
 }
 
-pub fn headers(provider: Provider, key: Option<&String>) -> Vec<(&'static str, String)> {
+pub fn headers(provider: Provider, key: Option<&String>, is_bearer: bool) -> Vec<(&'static str, String)> {
     let mut headers = vec![("content-type", "application/json".to_owned())];
-    match provider {
-        Provider::Anthropic => {
-            headers.push(("anthropic-version", "2023-06-01".to_owned()));
-            headers.extend(key.map(|key| ("x-api-key", key.clone())));
-        }
-        Provider::OpenAi => headers.extend(key.map(|key| ("authorization", format!("Bearer {key}")))),
-    }
+    let is_anthropic = provider == Provider::Anthropic;
+    headers.extend(is_anthropic.then(|| ("anthropic-version", "2023-06-01".to_owned())));
+    headers.extend(key.map(|key| {
+        if is_anthropic && !is_bearer { ("x-api-key", key.clone()) } else { ("authorization", format!("Bearer {key}")) }
+    }));
     headers
 }
 
-pub fn request(provider: Provider, model: &str, prompt: &Prompt) -> Value {
+pub fn request(provider: Provider, model: &str, prompt: &Prompt, room: u32) -> Value {
     let user = json!({"role": "user", "content": *prompt.texts});
     match provider {
         Provider::Anthropic => {
-            json!({"model": model, "max_tokens": MAX_REPLY_TOKENS, "system": prompt.system, "messages": [user]})
+            json!({"model": model, "max_tokens": room, "system": prompt.system, "messages": [user]})
         }
         Provider::OpenAi => json!({
             "model": model,
@@ -67,6 +65,14 @@ pub fn drop_refused_schema(request: &mut Value, status: u16, body: &Value) -> bo
     matches!(status, 400 | 422)
         && is_named
         && request.as_object_mut().is_some_and(|fields| fields.remove("response_format").is_some())
+}
+
+/// OpenAI's reasoning models refuse `max_tokens`, and other services know nothing else. Changes `request` if `refusal` says so.
+pub fn allow_reasoning(request: &mut Value, refusal: &str, room: u32) -> bool {
+    let Some(fields) = request.as_object_mut().filter(|_| refusal.contains("max_completion_tokens")) else {
+        return false;
+    };
+    fields.remove("max_tokens").is_some() && fields.insert("max_completion_tokens".into(), room.into()).is_none()
 }
 
 pub fn completion(provider: Provider, body: &Value) -> Completion {

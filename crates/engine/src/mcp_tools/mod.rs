@@ -115,6 +115,14 @@ impl McpTools<'_> {
         )
     }
 
+    /// It fails if none of them is known.
+    pub fn known_and_unknown(&self, scope: &Scope, ids: Vec<String>) -> Result<(Vec<String>, Vec<String>)> {
+        let visible = self.readable(scope)?;
+        let (known, unknown): (Vec<_>, Vec<_>) = ids.into_iter().partition(|id| self.recallable(&visible, id).is_ok());
+        unknown.iter().filter(|_| known.is_empty()).try_for_each(|id| self.recallable(&visible, id).map(drop))?;
+        Ok((known, unknown))
+    }
+
     pub fn conversations(&self, scope: &Scope, filter: &ConversationFilter, limit: usize) -> Result<Vec<Overview>> {
         let visible = self.store.scope_filter(scope)?;
         Ok(History { store: self.store }.list_within(&visible, filter, limit, &self.recall.without_echoes(&visible))?)

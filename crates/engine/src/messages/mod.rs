@@ -138,6 +138,22 @@ impl<Bytes: AsRef<[u8]>> Request<Bytes> {
         self.assistant_messages(turn).filter(move |(_, message)| thinks(message)).map(|(at, _)| at)
     }
 
+    /// `None` if it has none.
+    pub fn without_thinking(&self) -> Option<Vec<u8>> {
+        let thinks =
+            |(_, message): &(usize, &Message)| message.parts.iter().any(|part| matches!(part, Part::Thinking(_)));
+        self.changed(
+            &self
+                .body
+                .messages
+                .iter()
+                .enumerate()
+                .filter(thinks)
+                .map(|(at, _)| (at, Change::DropThinking))
+                .collect::<Vec<_>>(),
+        )
+    }
+
     /// `None` if there is no change.
     pub(crate) fn changed(&self, changes: &[(usize, Change)]) -> Option<Vec<u8>> {
         if changes.is_empty() { None } else { self.body.changed(self.bytes.as_ref(), changes).ok() }

@@ -4,8 +4,8 @@ use claude_mem_core::capture::classify::importance_of_kind;
 use claude_mem_core::capture::redact::Redacted;
 use claude_mem_core::id;
 use claude_mem_core::memory::{
-    Confidence, Kind, MAX_NOTE_CHARACTERS, Memory, Provenance, Scope, Status, normalise_guards, normalise_tags,
-    normalise_topic,
+    Confidence, Kind, MAX_LABEL_BYTES, MAX_LABELS, MAX_NOTE_CHARACTERS, Memory, Provenance, Scope, Status,
+    normalise_guards, normalise_tags, normalise_topic,
 };
 
 use claude_mem_core::notes::instruction::kind_of;
@@ -54,7 +54,7 @@ impl Notes<'_> {
         memory.conversation.clone_from(&note.conversation);
         (memory.guard_paths, memory.guard_commands) =
             (normalise_guards(&note.guard_paths), normalise_guards(&note.guard_commands));
-        check_guards(&memory)?;
+        check_labels(&memory)?;
         Ok(memory)
     }
 
@@ -71,7 +71,13 @@ pub(super) fn checked(text: &str) -> Result<String> {
     }
 }
 
-pub(super) fn check_guards(memory: &Memory) -> Result<()> {
+/// An import must be able to restore whatever passes.
+pub(super) fn check_labels(memory: &Memory) -> Result<()> {
+    let mut labels =
+        [&memory.tags, &memory.guard_paths, &memory.guard_commands].into_iter().flatten().chain(&memory.topic);
+    if memory.tags.len() > MAX_LABELS || labels.any(|label| label.len() > MAX_LABEL_BYTES) {
+        return Err(Error::TooManyLabels(MAX_LABELS));
+    }
     match memory.guard_paths.len() + memory.guard_commands.len() {
         1.. if memory.kind != Kind::Constraint => Err(Error::GuardWithoutConstraint),
         ..=MAX_GUARDS => Ok(()),

@@ -7,7 +7,7 @@ use claude_mem_core::notes::standing::was_said_as_a_rule;
 use claude_mem_core::text::words::wording;
 use claude_mem_store as store;
 
-use super::draft::{check_guards, checked};
+use super::draft::{check_labels, checked};
 use super::{Error, Notes, Result};
 use crate::changes::{Actor, Change, Edit};
 use crate::forget::Erasure;
@@ -25,7 +25,7 @@ impl Notes<'_> {
             let old = self.lookup.find(scope, id)?;
             let new_text = edit.content.as_deref().filter(|text| *text != old.memory.content);
             let plan = new_text.map(|new_text| self.forget.plan_edit(scope, old.clone(), new_text)).transpose()?;
-            check_guards(&self.change(scope, id, Change::Edit(edit))?)?;
+            check_labels(&self.change(scope, id, Change::Edit(edit))?)?;
             has_new_text = plan.is_some();
             if has_new_text {
                 self.store.history().mark_erasing(old.key)?;

@@ -17,6 +17,8 @@ pub enum Error {
     GuardWithoutConstraint,
     #[error("a constraint has at most {0} guards; use a wider pattern")]
     TooManyGuards(usize),
+    #[error("a note may have at most {0} tags, and a tag, topic or guard at most 1 MB; give fewer or shorter ones")]
+    TooManyLabels(usize),
     #[error("importance is a number from 0 to 1")]
     BadImportance,
     #[error("a note cannot be kept over itself; give two ids")]

@@ -9,10 +9,12 @@ use claude_mem_core::notes::instruction_files::Instructions;
 use claude_mem_core::recall::block::Block;
 use claude_mem_core::recall::brief::{self, Brief, Handover, Sources};
 use claude_mem_store::{ListFilter, Result, ScopeFilter};
+use jiff::{SignedDuration, Timestamp};
 
 use super::Recall;
 use super::filter::Outlet;
 use super::staleness::BLOCK_GIT_TIMEOUT;
+use super::work::CLOCK_SKEW;
 
 /// Of the notes that may or may not be rules, so many of the newest are looked at.
 const MAX_JUDGED: usize = 1000;
@@ -49,7 +51,7 @@ impl Recall<'_> {
         let stored = self.notes_for_brief(&visible)?;
         let is_known = |note: &&StoredMemory| known.seen.contains(&note.key) || known.instructed.contains(&note.key);
         let in_context = stored.iter().filter(is_known).map(|note| note.memory.id.clone()).collect();
-        let notes: Vec<Memory> = stored.into_iter().map(|stored| stored.memory).collect();
+        let notes = with_plausible_times(stored, self.clock.now());
         // A conversation that is taken up again knows where it stopped.
         let handover =
             if known.seen.is_empty() { self.handover(&visible, branch, session)? } else { Handover::default() };
@@ -92,4 +94,17 @@ impl Recall<'_> {
         };
         Ok(notes.iter().filter(|note| is_said(&note.memory)).map(|note| note.key).collect())
     }
+}
+
+/// A note from the future would stay the newest for ever, so it counts as being as old as the one stored before it.
+fn with_plausible_times(mut notes: Vec<StoredMemory>, now: Timestamp) -> Vec<Memory> {
+    let (mut by_age, mut latest): (Vec<&mut StoredMemory>, _) = (notes.iter_mut().collect(), Timestamp::UNIX_EPOCH);
+    by_age.sort_by_key(|note| note.key);
+    for StoredMemory { memory, .. } in by_age {
+        if memory.updated_at > now + CLOCK_SKEW {
+            memory.updated_at = latest + SignedDuration::from_micros(1);
+        }
+        latest = latest.max(memory.updated_at);
+    }
+    notes.into_iter().map(|stored| stored.memory).collect()
 }

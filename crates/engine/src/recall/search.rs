@@ -92,8 +92,12 @@ impl Recall<'_> {
             pool.candidates.retain(|candidate| filter.allows(&candidate.memory));
         }
         let ranker = Ranker::of(&query, &pool);
+        let mut ranked = self.order(&ranker, &pool, &now);
+        if is_filtered && text.trim_matches([' ', '*']).is_empty() {
+            ranked.sort_by_key(|ranked| std::cmp::Reverse((ranked.candidate.memory.created_at, ranked.candidate.key)));
+        }
         let (echoes, mut found) = (self.echo_check(&visible), Vec::new());
-        for Ranked { candidate, score, .. } in self.order(&ranker, &pool, &now) {
+        for Ranked { candidate, score, .. } in ranked {
             if found.len() == limit {
                 break;
             }

@@ -30,7 +30,7 @@ const OF_OTHER_BRANCH: usize = 120;
 const MAX_OTHER_BRANCHES: usize = 3;
 const OTHER_BRANCH_LIFE: SignedDuration = SignedDuration::from_hours(24 * 30);
 /// A turn from further in the future has a wrong clock, and would stay the latest for good.
-const CLOCK_SKEW: SignedDuration = SignedDuration::from_hours(24);
+pub(super) const CLOCK_SKEW: SignedDuration = SignedDuration::from_hours(24);
 const THREAD_REACH: std::ops::RangeInclusive<i64> = -12..=48;
 const MAX_CONVERSATIONS: usize = 60;
 const OVERVIEW_WIDTHS: std::ops::RangeInclusive<usize> = 130..=420;

@@ -16,6 +16,8 @@ use crate::notes::{self, Note, Outcome};
 
 /// After so many in a row the fault is likely the model's, and going on would only spend the day's tokens.
 const MAX_FAILURES: usize = 5;
+/// Newer models think before they reply, and some refuse to have that turned off.
+const MAX_TOKENS_WITH_THINKING: i64 = 16_000;
 const FAILURE_WIDTH: usize = 400;
 
 #[derive(Debug, Default, Serialize)]
@@ -56,13 +58,16 @@ impl<'a> Run<'a> {
         }
         // The most that it can cost is booked first, so that a killed run cannot overspend.
         let (prompt, day) = (summaries.prompt_for(sources), clock.local_now().date());
-        let booked = prompt.tokens() + MAX_REPLY_TOKENS;
-        if store.summaries().spent_on(day)? + i64::from(booked) > i64::from(settings.summary.daily_tokens) {
+        let left =
+            i64::from(settings.summary.daily_tokens) - store.summaries().spent_on(day)? - i64::from(prompt.tokens());
+        let room = left.clamp(0, MAX_TOKENS_WITH_THINKING) as u32;
+        let booked = prompt.tokens() + room;
+        if room < MAX_REPLY_TOKENS {
             self.report.reached_cap = true;
             return Ok(ControlFlow::Break(()));
         }
         store.write(|| store.summaries().spend(day, booked.into()))?;
-        let (used, may_go_on, text) = match self.llm.complete(&settings.summary.model, &prompt) {
+        let (used, may_go_on, text) = match self.llm.complete(&settings.summary.model, &prompt, room) {
             Ok(completion) => (completion.tokens.unwrap_or(booked), true, completion.text.map_err(str::to_owned)),
             Err(failure) => {
                 (if failure.may_have_cost { booked } else { 0 }, failure.is_of_request, Err(failure.message))

@@ -47,7 +47,8 @@ impl Memory {
         self.host.report(problem);
     }
 
-    pub async fn prepare(self: &Arc<Self>, request: Request<Bytes>, mut caller: Caller) -> Prepared {
+    /// `None` if the store could not be read.
+    pub async fn prepare(self: &Arc<Self>, request: Request<Bytes>, mut caller: Caller) -> Option<Prepared> {
         let lane = if request.may_open_turn() { &self.recalls } else { &self.replays };
         let prepared = self.run(lane, SHORT_TIMEOUT, move |engine, has_settings| {
             // Without the user's own redaction patterns, nothing may be recorded.
@@ -55,9 +56,9 @@ impl Memory {
             caller.scope.project = engine.projects().named(&caller.scope.project)?;
             Ok(engine.api().prepare(&request, &caller)?)
         });
-        let prepared = prepared.await.unwrap_or_default();
+        let prepared = prepared.await?;
         prepared.trouble.iter().for_each(|trouble| self.report(&trouble.to_string()));
-        prepared
+        Some(prepared)
     }
 
     pub async fn discard(self: Arc<Self>, pending: Pending) {

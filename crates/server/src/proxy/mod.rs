@@ -11,7 +11,7 @@ use std::sync::Arc;
 use axum::Router;
 use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::{Request, State};
-use axum::http::header::{ACCEPT_ENCODING, CONTENT_LENGTH};
+use axum::http::header::ACCEPT_ENCODING;
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
 use axum::response::Response;
 use claude_mem_agents::claude_code::api_requests::{SESSION_HEADER, SUBAGENT_HEADER, device_in};
@@ -31,6 +31,9 @@ pub use relay::Upstream;
 const MAX_BODY_BYTES: usize = 32 << 20;
 const MESSAGES: &str = "/v1/messages";
 const COUNT_TOKENS: &str = "/v1/messages/count_tokens";
+
+const CLOUD_ROUTES: [&str; 6] =
+    ["/invoke", "/invoke-with-response-stream", "/converse", "/converse-stream", ":rawPredict", ":streamRawPredict"];
 
 pub struct Config {
     pub guard: Guard,
@@ -64,19 +67,25 @@ async fn handle(State(proxy): State<Arc<Proxy>>, request: Request) -> Result<Res
     let (address, route) = Address::read(path, &headers)?;
     let target = head.uri.query().map_or_else(|| route.to_owned(), |query| format!("{route}?{query}"));
     if head.method != Method::POST || ![MESSAGES, COUNT_TOKENS].contains(&route) {
+        if CLOUD_ROUTES.iter().any(|ending| route.ends_with(ending)) {
+            proxy
+                .memory
+                .report("the routes of Bedrock and Vertex are passed on without memory; only /v1/messages has it");
+        }
         let body = (!body.is_end_stream()).then(|| reqwest::Body::wrap_stream(body.into_data_stream()));
         return upstream.send(head.method, &target, headers, body).await.map(relay::unread);
     }
 
     let bytes = whole(body).await?;
-    let Prepared { body, pending, .. } = proxy.prepare(bytes.clone(), address, route, &headers).await?;
+    let prepared = proxy.prepare(bytes.clone(), address, route, &headers).await?;
+    let may_differ_from_before = prepared.as_ref().is_none_or(|prepared| prepared.has_gap);
+    let Prepared { body, pending, .. } = prepared.unwrap_or_default();
     let body = body.map_or(bytes, Bytes::from);
-    headers.insert(CONTENT_LENGTH, body.len().into());
-    if pending.is_some() {
+    if pending.is_some() || may_differ_from_before {
         // The answer is read on its way back.
         headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
     }
-    let answer = upstream.send(head.method, &target, headers, Some(body.into())).await?;
+    let answer = upstream.send_messages(&target, headers, body, may_differ_from_before).await?;
     match pending {
         Some(pending) if answer.status().is_success() => {
             return Ok(relay::recorded(answer, pending, proxy.memory.clone()));
@@ -111,8 +120,8 @@ impl Proxy {
         address: Address,
         route: &str,
         headers: &HeaderMap,
-    ) -> Result<Prepared, Refusal> {
-        let Some(request) = messages::Request::parse(bytes) else { return Ok(Prepared::default()) };
+    ) -> Result<Option<Prepared>, Refusal> {
+        let Some(request) = messages::Request::parse(bytes) else { return Ok(Some(Prepared::default())) };
         let Config { scope, takes_user_from_metadata, .. } = &self.config;
         let client_session = headers.get(SESSION_HEADER).and_then(|id| Some(id.to_str().ok()?.to_owned()));
         let device = request.end_user().filter(|_| client_session.is_some()).and_then(device_in);
@@ -121,7 +130,7 @@ impl Proxy {
             (None, false) => scope.user.clone(),
             (None, true) => match device.as_deref().or(request.end_user()).filter(|user| !user.is_empty()) {
                 Some(user) => Some(address::checked("metadata.user_id", user.as_bytes())?),
-                None => return Ok(Prepared::default()),
+                None => return Ok(Some(Prepared::default())),
             },
         };
         let project = address.project.unwrap_or_else(|| scope.project.clone());

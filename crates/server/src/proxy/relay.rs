@@ -8,7 +8,7 @@ use axum::http::header::{self, HeaderName};
 use axum::http::{HeaderMap, Method, StatusCode};
 use axum::response::Response;
 use claude_mem_engine::api::Pending;
-use claude_mem_engine::messages::ReplyReader;
+use claude_mem_engine::messages::{ReplyReader, Request};
 use claude_mem_platform::http;
 use futures_util::stream;
 use reqwest::Url;
@@ -20,6 +20,7 @@ use super::refusal::Refusal;
 const CONNECT_TIME: Duration = Duration::from_secs(15);
 /// The last bytes of an answer wait so long for it to be stored, so that the caller's next step finds it.
 const STORING_TIME: Duration = Duration::from_secs(1);
+const THINKING_MISMATCH: &str = "bound to a different conversation";
 const HOP_BY_HOP: [&str; 9] = [
     "connection",
     "keep-alive",
@@ -46,6 +47,34 @@ impl Upstream {
         Ok(Self { client, base: url.as_str().trim_end_matches('/').trim_end_matches("/v1").to_owned() })
     }
 
+    /// The API refuses thinking whose history has changed, as it has if our blocks could not be put back. If we `may_be_at_fault`,
+    /// the request goes again without its thinking, so that the conversation can go on.
+    pub async fn send_messages(
+        &self,
+        target: &str,
+        headers: HeaderMap,
+        body: Bytes,
+        may_be_at_fault: bool,
+    ) -> Result<reqwest::Response, Refusal> {
+        let send = |body: Bytes| {
+            let mut headers = headers.clone();
+            headers.insert(header::CONTENT_LENGTH, body.len().into());
+            self.send(Method::POST, target, headers, Some(body.into()))
+        };
+        let answer = send(body.clone()).await?;
+        if answer.status() != StatusCode::BAD_REQUEST || !may_be_at_fault {
+            return Ok(answer);
+        }
+        let mut refusal = axum::http::Response::new(Bytes::new());
+        (*refusal.status_mut(), *refusal.headers_mut()) = (answer.status(), answer.headers().clone());
+        *refusal.body_mut() = answer.bytes().await.map_err(|error| self.no_answer(error))?;
+        let is_of_thinking = String::from_utf8_lossy(refusal.body()).contains(THINKING_MISMATCH);
+        match is_of_thinking.then(|| Request::parse(body)?.without_thinking()).flatten() {
+            Some(plain) => send(plain.into()).await,
+            None => Ok(refusal.into()),
+        }
+    }
+
     /// `target` is the path and the query.
     pub async fn send(
         &self,
@@ -61,10 +90,12 @@ impl Upstream {
         if let Some(body) = body {
             request = request.body(body);
         }
-        request.send().await.map_err(|error| {
-            let cause = causes(&error.without_url());
-            Refusal(StatusCode::BAD_GATEWAY, format!("the upstream did not answer ({cause}); check --upstream"))
-        })
+        request.send().await.map_err(|error| self.no_answer(error))
+    }
+
+    fn no_answer(&self, error: reqwest::Error) -> Refusal {
+        let (cause, route) = (causes(&error.without_url()), http::route(&self.base));
+        Refusal(StatusCode::BAD_GATEWAY, format!("the upstream did not answer ({cause}{route}); check --upstream"))
     }
 }
 

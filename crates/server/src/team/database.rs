@@ -3,6 +3,9 @@
 use std::time::Duration;
 
 use deadpool_postgres::{Manager, Pool, Runtime};
+use percent_encoding::percent_decode_str;
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
 use rustls_platform_verifier::ConfigVerifierExt;
 use tokio_postgres::config::SslMode;
 use tokio_postgres::{Client, NoTls};
@@ -26,17 +29,52 @@ pub struct Database {
 
 fn explained(error: &(dyn std::error::Error + 'static)) -> String {
     let root = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
-    format!(
-        "the database cannot be used ({root}); check --database-url, and that its role owns a database with pgvector 0.8 or later"
-    )
+    format!("the database cannot be used ({root}); check --database-url")
+}
+
+/// The driver lacks libpq's `sslrootcert`, which is returned, and its `verify-…` modes. With `require` we verify in full anyway.
+fn without_tls_options(url: &str) -> (String, Option<String>) {
+    let (mut kept, mut root_file) = (String::new(), None);
+    for option in url.split_inclusive(['?', '&', ' ']) {
+        match option.strip_prefix("sslrootcert=") {
+            Some(file) => {
+                root_file =
+                    Some(percent_decode_str(file.trim_matches(['&', ' ', '\''])).decode_utf8_lossy().into_owned())
+            }
+            None => {
+                kept += &option
+                    .replace("sslmode=verify-full", "sslmode=require")
+                    .replace("sslmode=verify-ca", "sslmode=require")
+            }
+        }
+    }
+    (kept.trim_end_matches(['?', '&']).to_owned(), root_file)
+}
+
+fn trusting(file: &str) -> Result<rustls::ClientConfig, Box<dyn std::error::Error>> {
+    let mut roots = rustls::RootCertStore::empty();
+    for certificate in CertificateDer::pem_file_iter(file)? {
+        roots.add(certificate?)?;
+    }
+    let builder = rustls::ClientConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into());
+    Ok(builder.with_safe_default_protocol_versions()?.with_root_certificates(roots).with_no_client_auth())
 }
 
 pub async fn open(url: &str, model: &str) -> Result<Database, String> {
+    let (url, root_file) = without_tls_options(url);
     let mut config: tokio_postgres::Config = url.parse().map_err(|error| explained(&error))?;
     config.connect_timeout(TIMEOUT);
+    if root_file.is_some() && config.get_ssl_mode() == SslMode::Prefer {
+        config.ssl_mode(SslMode::Require);
+    }
     let manager = match config.get_ssl_mode() {
         SslMode::Require => {
-            let tls = rustls::ClientConfig::with_platform_verifier().map_err(|error| explained(&error))?;
+            let tls = match root_file.filter(|file| file != "system") {
+                Some(file) => {
+                    trusting(&file).map_err(|error| format!("sslrootcert cannot be read ({error}); give a PEM file"))?
+                }
+                None => rustls::ClientConfig::with_platform_verifier().map_err(|error| explained(&error))?,
+            };
             Manager::new(config, MakeRustlsConnect::new(tls))
         }
         _ => Manager::new(config, NoTls),
@@ -44,7 +82,9 @@ pub async fn open(url: &str, model: &str) -> Result<Database, String> {
     let pool = Pool::builder(manager).max_size(CONNECTIONS).wait_timeout(Some(TIMEOUT)).create_timeout(Some(TIMEOUT));
     let pool = pool.runtime(Runtime::Tokio1).build().map_err(|error| explained(&error))?;
     let mut client = pool.get().await.map_err(|error| explained(&error))?;
-    let (format, model, bypasses_policies) = migrate(&mut client, model).await.map_err(|error| explained(&error))?;
+    let (format, model, bypasses_policies) = migrate(&mut client, model)
+        .await
+        .map_err(|error| explained(&error) + ", and that its role owns a database with pgvector 0.8 or later")?;
     if format > MIGRATIONS.len() {
         return Err(format!(
             "the database has format {format}, but this claude-mem knows formats up to {}; upgrade claude-mem",

@@ -8,6 +8,7 @@ mod refusal;
 mod routes;
 mod search;
 mod session;
+mod strangers;
 
 use std::num::NonZeroU32;
 use std::sync::Arc;
@@ -31,6 +32,7 @@ use tracing::Instrument;
 use crate::Listener;
 pub use people::make_admin;
 use refusal::Refusal;
+use strangers::Strangers;
 
 /// A client that was offline for a week sends its edits at once.
 const BURST_SECONDS: NonZeroU32 = NonZeroU32::new(20).unwrap();
@@ -50,6 +52,7 @@ pub struct Server {
     redactor: Redactor,
     model: String,
     rates: DefaultKeyedRateLimiter<i64>,
+    strangers: Strangers,
     requests: Family<Labels, Counter>,
     seconds: Histogram,
     /// A superuser is not bound by row-level security.
@@ -66,6 +69,7 @@ impl Server {
             redactor: config.redactor,
             model: database.model,
             rates: RateLimiter::keyed(Quota::per_second(rate).allow_burst(rate.saturating_mul(BURST_SECONDS))),
+            strangers: Strangers::new(),
             requests: Family::default(),
             seconds: Histogram::new(exponential_buckets(0.001, 2.0, 14)),
             bypasses_policies: database.bypasses_policies,

@@ -1,8 +1,9 @@
 //! Who is calling, and one transaction on their behalf.
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 
-use axum::extract::{Request, State};
+use axum::extract::{ConnectInfo, Request, State};
 use axum::http::StatusCode;
 use axum::http::header::AUTHORIZATION;
 use axum::middleware::Next;
@@ -26,7 +27,12 @@ pub struct User {
 }
 
 /// It comes before the body is read.
-pub async fn authenticate(State(server): State<Arc<Server>>, mut request: Request, next: Next) -> Result<Response> {
+pub async fn authenticate(
+    State(server): State<Arc<Server>>,
+    ConnectInfo(peer): ConnectInfo<SocketAddr>,
+    mut request: Request,
+    next: Next,
+) -> Result<Response> {
     let unknown = || {
         Refusal(
             StatusCode::UNAUTHORIZED,
@@ -35,11 +41,18 @@ pub async fn authenticate(State(server): State<Arc<Server>>, mut request: Reques
     };
     let header = request.headers().get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
     let (_, token) = header.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).ok_or_else(unknown)?;
+    if !server.strangers.may_try(token, peer.ip()) {
+        return Err(Refusal(
+            StatusCode::TOO_MANY_REQUESTS,
+            "too many unknown tokens came from your address; wait a second".into(),
+        ));
+    }
     let client = server.pool.get().await?;
     let sql = "SELECT users.id, name, is_admin FROM tokens JOIN users ON users.id = user_id WHERE hash = sha256($1)";
-    let row =
-        client.query_opt(&client.prepare_cached(sql).await?, &[&token.trim().as_bytes()]).await?.ok_or_else(unknown)?;
+    let row = client.query_opt(&client.prepare_cached(sql).await?, &[&token.trim().as_bytes()]).await?;
     drop(client);
+    server.strangers.record(token, row.is_some());
+    let row = row.ok_or_else(unknown)?;
     let user = User { id: row.get(0), name: row.get(1), is_admin: row.get(2) };
     let too_fast =
         |_| Refusal(StatusCode::TOO_MANY_REQUESTS, "you are over the server's limit of requests; wait a second".into());

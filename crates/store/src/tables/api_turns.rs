@@ -10,6 +10,8 @@ use rusqlite::{Params, params};
 use crate::rows::{self, json_list};
 use crate::{Result, Store};
 
+/// Stands for the shared brief in a stored block. It reads as an entry with an empty id, so striking others keeps the block.
+const BRIEF_LINE: &str = "- ()";
 const OF_PROJECT: &str = "project IN (SELECT value FROM json_each(?1))";
 
 /// How a user's message is known again. The migration describes each.
@@ -87,14 +89,23 @@ impl ApiTurns<'_> {
 
     /// A memory that was erased since the block was chosen is struck from `turn` too.
     pub fn add(&self, project: &str, turn: &mut ApiTurn) -> Result<()> {
-        let mut shown = Vec::new();
         for id in block::ids_in(&turn.block) {
-            match self.store.memories().key_of(&id)? {
-                Some(key) => shown.push(key),
-                None if documents::key_of(&id).is_some() => {}
-                None => turn.block = block::without(&turn.block, |other| other == id),
+            if self.store.memories().key_of(&id)?.is_none() && documents::key_of(&id).is_none() {
+                turn.block = block::without(&turn.block, |other| other == id);
             }
         }
+        let (mut brief, mut rest, mut own_ids) = (None, turn.block.clone(), &turn.shown[..]);
+        if let Some(text) = block::standing_part(&turn.block).filter(|_| turn.has_brief)
+            && let ids = block::ids_in(&block::notice(text))
+            && let Some(further) = turn.shown.strip_prefix(&ids[..])
+        {
+            brief = Some(self.store.api_briefs().find_or_add(text, &ids)?);
+            (rest, own_ids) = (turn.block.replacen(text, BRIEF_LINE, 1), further);
+        }
+        let shown: Vec<Key> = block::ids_in(&rest)
+            .iter()
+            .filter_map(|id| self.store.memories().key_of(id).transpose())
+            .collect::<Result<_>>()?;
         let Fingerprints { said, history, reply } = turn.fingerprints;
         let values = params![
             turn.previous,
@@ -107,12 +118,13 @@ impl ApiTurns<'_> {
             reply.and_then(|reply| reply.signature),
             turn.is_recorded,
             turn.has_brief,
-            json_list(&turn.shown),
+            json_list(own_ids),
             json_list(&turn.given),
             json_list(&turn.struck),
-            turn.block,
+            rest,
+            brief,
         ];
-        self.store.run("INSERT INTO api_turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)?;
+        self.store.run("INSERT INTO api_turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)?;
         turn.id = Some(self.store.connection.last_insert_rowid());
         let link = |key| self.store.run("INSERT OR IGNORE INTO api_turn_memories VALUES (?, ?)", params![key, turn.id]);
         shown.into_iter().try_for_each(|key| link(key).map(drop))
@@ -137,7 +149,8 @@ impl ApiTurns<'_> {
     pub fn remove_idle_since(&self, time: Timestamp) -> Result<()> {
         let sql = "DELETE FROM api_turns WHERE conversation IN
             (SELECT conversation FROM api_turns GROUP BY conversation HAVING max(at) < ?)";
-        self.store.run(sql, [time.as_microsecond()]).map(drop)
+        self.store.run(sql, [time.as_microsecond()])?;
+        self.store.api_briefs().remove_unused()
     }
 
     pub fn strike_memory(&self, memory: Key, id: &str) -> Result<()> {
@@ -149,9 +162,10 @@ impl ApiTurns<'_> {
     pub fn strike_those_beside(&self, memory: Key) -> Result<()> {
         let sql = "SELECT DISTINCT other.key, other.id FROM memories AS own
             CROSS JOIN memories AS other ON (other.shelf, other.conversation) = (own.shelf, own.conversation)
-            CROSS JOIN api_turn_memories ON memory = other.key
+            
             WHERE own.key = ? AND other.key != own.key AND own.kind IN ('exchange', 'work', 'summary') AND other.kind = 'exchange'
-                AND EXISTS (SELECT 1 FROM api_turn_memories)";
+                AND EXISTS (SELECT 1 FROM api_turns)
+                AND (other.key IN (SELECT memory FROM api_turn_memories) OR other.key IN (SELECT memory FROM api_brief_memories))";
         self.store
             .all(sql, [memory], |row| <(Key, String)>::try_from(row))?
             .iter()
@@ -164,17 +178,25 @@ impl ApiTurns<'_> {
             let rest = block::without(&text, |other| other == id);
             self.store.run("UPDATE api_turns SET block = ? WHERE id = ?", params![rest, turn])?;
         }
-        Ok(())
+        self.store.api_briefs().strike(memory, id)
     }
 
     fn select_where(&self, condition: &str, params: impl Params) -> Result<Vec<ApiTurn>> {
         let sql = format!(
             "SELECT id, previous, conversation, at, said, history, reply, signature, is_recorded, has_brief, shown, given,
-                struck, block FROM api_turns WHERE {condition}"
+                struck, block,
+                (SELECT text FROM api_briefs WHERE id = brief), coalesce((SELECT ids FROM api_briefs WHERE id = brief), '[]')
+             FROM api_turns WHERE {condition}"
         );
         self.store.all(&sql, params, |row| {
             let signature = row.get(7)?;
             let reply = row.get::<_, Option<Digest>>(6)?.map(|content| ReplyFingerprints { content, signature });
+            let (own, brief): (String, Option<String>) = (row.get(13)?, row.get(14)?);
+            let block = match brief.as_deref() {
+                None => own,
+                Some("") => block::without(&own, |id| id.is_empty()),
+                Some(brief) => own.replacen(BRIEF_LINE, brief, 1),
+            };
             Ok(ApiTurn {
                 id: row.get(0)?,
                 previous: row.get(1)?,
@@ -183,10 +205,10 @@ impl ApiTurns<'_> {
                 fingerprints: Fingerprints { said: row.get(4)?, history: row.get(5)?, reply },
                 is_recorded: row.get(8)?,
                 has_brief: row.get(9)?,
-                shown: rows::list(row, 10)?,
+                shown: [rows::list(row, 15)?, rows::list(row, 10)?].concat(),
                 given: rows::list(row, 11)?,
                 struck: rows::list(row, 12)?,
-                block: row.get(13)?,
+                block,
             })
         })
     }

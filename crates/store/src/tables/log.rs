@@ -93,6 +93,14 @@ impl Log<'_> {
         )
     }
 
+    pub fn prompts(&self) -> Result<Vec<String>> {
+        self.store.all("SELECT prompt FROM log WHERE prompt NOT NULL", [], rows::first_column)
+    }
+
+    pub fn remove_prompt(&self, prompt: &str) -> Result<()> {
+        self.store.run("UPDATE log SET prompt = NULL WHERE prompt = ?", [prompt]).map(drop)
+    }
+
     pub fn has_recent_prompt(&self, session: &str) -> Result<bool> {
         let sql = "SELECT 1 FROM log WHERE id > (SELECT max(id) FROM log) - 200 AND session = ? AND event = 'prompt' ORDER BY id DESC";
         Ok(self.store.one(sql, [session], |_| Ok(()))?.is_some())
@@ -105,6 +113,7 @@ impl Log<'_> {
                 self.store.run("DELETE FROM log WHERE id = ?", [entry.row])?;
             } else if entry.prompt.as_deref().is_some_and(&echo) {
                 self.store.run("UPDATE log SET prompt = NULL WHERE id = ?", [entry.row])?;
+                self.store.leave_no_trace();
             }
         }
         Ok(())

@@ -173,6 +173,20 @@ impl Memories<'_> {
         self.select(visible, "key IN (SELECT value FROM json_each(?)) ORDER BY key", [json_list(keys)])
     }
 
+    /// Whoever owns it.
+    pub fn get_anywhere(&self, key: Key) -> Result<Option<StoredMemory>> {
+        self.get(&self.store.partition_filter(key)?, key)
+    }
+
+    /// The chunks of the documents that came from the files below `folder`, which ends with a separator.
+    pub fn documents_below(&self, visible: &ScopeFilter, folder: &str) -> Result<Vec<StoredMemory>> {
+        self.select(
+            visible,
+            &format!("{IN_SCOPE} AND kind = 'document' AND instr(ref, ?2) = 1"),
+            [&visible.ids(), folder],
+        )
+    }
+
     pub fn find(&self, visible: &ScopeFilter, id: &str) -> Result<Option<StoredMemory>> {
         Ok(self.select(visible, "id = ?", [id])?.pop())
     }

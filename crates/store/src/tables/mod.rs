@@ -1,5 +1,6 @@
 //! A repository for each group of tables. `migrations/` describes the columns.
 
+mod api_briefs;
 pub mod api_turns;
 pub mod browsing;
 pub mod clauses;
@@ -12,8 +13,10 @@ pub mod jobs;
 pub mod log;
 pub mod memories;
 pub mod notes;
+pub mod notices;
 pub mod pauses;
 pub mod projects;
+pub mod secrets;
 pub mod sessions;
 pub mod soft_deletes;
 pub mod summaries;
@@ -26,6 +29,10 @@ pub mod words;
 use crate::Store;
 
 impl Store {
+    fn api_briefs(&self) -> api_briefs::ApiBriefs<'_> {
+        api_briefs::ApiBriefs { store: self }
+    }
+
     pub fn api_turns(&self) -> api_turns::ApiTurns<'_> {
         api_turns::ApiTurns { store: self }
     }
@@ -72,6 +79,14 @@ impl Store {
 
     pub fn notes(&self) -> notes::Notes<'_> {
         notes::Notes { store: self }
+    }
+
+    pub fn notices(&self) -> notices::Notices<'_> {
+        notices::Notices { store: self }
+    }
+
+    pub fn secrets(&self) -> secrets::Secrets<'_> {
+        secrets::Secrets { store: self }
     }
 
     pub fn pauses(&self) -> pauses::Pauses<'_> {

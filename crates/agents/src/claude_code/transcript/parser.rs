@@ -18,11 +18,15 @@ use crate::transcript::Entry;
 const SOURCE: Provenance = Provenance::Conversation("claude-code");
 /// The paths kept for one turn.
 const MAX_EDITED_PATHS: usize = 20;
+/// So many places of a torn line are tried as the start of a record.
+const MAX_RECORD_STARTS: usize = 100;
 
 #[derive(Default)]
 pub struct Parser {
     open: Option<OpenTurn>,
     is_after_compaction: bool,
+    /// What follows may answer a prompt that could not be read.
+    has_lost_prompt: bool,
     /// Another program holds this conversation.
     is_automated: bool,
     /// Those that came while no turn was open.
@@ -44,12 +48,20 @@ impl Parser {
     /// An error says why the line cannot be read. The lines after it still can.
     pub fn read(&mut self, line: &Line) -> Result<Option<Entry>, String> {
         let bytes = line.bytes.as_ref().ok_or_else(lines::too_long)?;
-        let (record, origin, link) =
-            records::parse(&json::lenient_text(bytes)).map_err(|error| json::describe(&error))?;
+        let text = json::lenient_text(bytes);
+        let (record, origin, link) = records::parse(&text).or_else(|error| {
+            // A writer that was killed leaves half a line, to which the next record is joined.
+            let mut starts = text.match_indices("{\"").map(|(at, _)| at).skip(1).take(MAX_RECORD_STARTS);
+            let whole =
+                starts.find_map(|at| Some((at, records::parse(&text[at..]).ok()?))).filter(|_| line.is_complete());
+            self.has_lost_prompt |= may_be_a_prompt(&text[..whole.as_ref().map_or(text.len(), |(at, _)| *at)]);
+            whole.map(|(_, parsed)| parsed).ok_or_else(|| json::describe(&error))
+        })?;
         let position = Position::from_raw(line.offset);
         self.is_automated |= matches!(record, Record::Automated);
         let entry = match record {
             Record::Prompt { text, form } if !self.is_automated => {
+                self.has_lost_prompt = false;
                 let follows_compaction = std::mem::take(&mut self.is_after_compaction);
                 let mut turn =
                     Turn { position, form, follows_compaction, ..Turn::new(SOURCE, origin, text, Vec::new()) };
@@ -85,7 +97,7 @@ impl Parser {
         match (record, &mut self.open) {
             (Record::Report(report), _) if !self.is_automated => self.reports.push(report),
             (Record::OldTitle { last_record, title }, _) => drop(self.titles.insert(last_record, title)),
-            (record, Some(open)) => open.take_in(record, origin),
+            (record, Some(open)) if !self.has_lost_prompt => open.take_in(record, origin),
             _ => {}
         }
     }
@@ -93,7 +105,8 @@ impl Parser {
     /// The last turn. `final_answer` is the one that Stop reports, which the transcript may not hold yet.
     pub fn finish(self, final_answer: Option<&str>) -> Option<Entry> {
         let mut open = self.open?;
-        if let Some(answer) = final_answer.filter(|answer| open.awaits_answer && !answer.trim().is_empty())
+        if let Some(answer) =
+            final_answer.filter(|answer| open.awaits_answer && !self.has_lost_prompt && !answer.trim().is_empty())
             && open.turn.answers.last().is_none_or(|last| answer_digest(last) != answer_digest(answer))
         {
             open.add_answer(answer.to_owned());
@@ -108,6 +121,11 @@ impl Parser {
     pub(super) fn undone_by_open_turn(&mut self) -> Option<&mut Vec<Undone>> {
         self.open.as_mut().map(|open| &mut open.turn.undoes)
     }
+}
+
+fn may_be_a_prompt(torn: &str) -> bool {
+    torn.trim_start_matches('\0').starts_with('{')
+        && !["\"assist", "\"tool_result\"", "\"tool_use_id\""].iter().any(|mark| torn.contains(mark))
 }
 
 impl OpenTurn {

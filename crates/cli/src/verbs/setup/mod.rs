@@ -10,8 +10,10 @@ use claude_mem_agents::Agent;
 use claude_mem_agents::install::{Changed, Launch, Part};
 use claude_mem_agents::mcp_clients::McpClient;
 use claude_mem_embed::{Progress, Source};
+use claude_mem_engine::Engine;
 use claude_mem_engine::import::ImportOptions;
 use claude_mem_platform::files::path_in;
+use claude_mem_store::STORE_FILE;
 use serde::Serialize;
 
 use super::import;
@@ -52,7 +54,9 @@ struct Done {
 pub fn run(args: Args, common: &Common) -> Result<()> {
     let (home, mut done, mut failures) = (Home::locate()?, Done::default(), Vec::new());
     let mut attempt = |step: Result<()>| step.map_err(|error| failures.push(format!("{error:#}"))).is_ok();
-    done.model = attempt(fetch_model(&home.models(), args.model_from.clone()));
+    done.model = attempt(
+        fetch_model(&home.models(), args.model_from.clone()).and_then(|was_damaged| remake_vectors(&home, was_damaged)),
+    );
     let (mut agents, mut tools_only) = (Vec::new(), Vec::new());
     for (at, client) in args.clients.iter().enumerate() {
         match client.support() {
@@ -107,28 +111,38 @@ fn step_done(what: String) {
     output::note(format!("{GOOD}✓{GOOD:#} {}", what.trim_end()));
 }
 
-pub fn fetch_model(models: &Path, folder: Option<PathBuf>) -> Result<()> {
-    let mut bar = None;
-    claude_mem_embed::install(
-        models,
-        &folder.map_or_else(Source::hub, Source::Folder),
-        &mut |progress| match progress {
-            Progress::Fetching { bytes, total } => {
-                let start = || {
-                    output::note(format!(
-                        "Fetching {} ({} MB). It resumes if it is interrupted.",
-                        claude_mem_embed::NAME,
-                        total / 1_000_000
-                    ));
-                    output::progress_bar("Fetching", "{decimal_bytes}/{decimal_total_bytes}", total as usize)
-                };
-                bar.get_or_insert_with(start).set_position(bytes);
-            }
-            Progress::Preparing => bar = None,
-        },
-    )?;
-    step_done(format!("The model is in {}", models.display()));
+fn remake_vectors(home: &Home, was_model_damaged: bool) -> Result<()> {
+    if was_model_damaged && home.data.join(STORE_FILE).exists() {
+        let engine = Engine::open(home.options()?)?;
+        engine.maintenance().reindex()?;
+        embed_with_progress(&engine)?;
+        step_done("The model was damaged, so the vectors were made again".to_owned());
+    }
     Ok(())
+}
+
+/// Returns whether it was damaged.
+pub fn fetch_model(models: &Path, folder: Option<PathBuf>) -> Result<bool> {
+    let mut bar = None;
+    let was_damaged =
+        claude_mem_embed::install(models, &folder.map_or_else(Source::hub, Source::Folder), &mut |progress| {
+            match progress {
+                Progress::Fetching { bytes, total } => {
+                    let start = || {
+                        output::note(format!(
+                            "Fetching {} ({} MB). It resumes if it is interrupted.",
+                            claude_mem_embed::NAME,
+                            total / 1_000_000
+                        ));
+                        output::progress_bar("Fetching", "{decimal_bytes}/{decimal_total_bytes}", total as usize)
+                    };
+                    bar.get_or_insert_with(start).set_position(bytes);
+                }
+                Progress::Preparing => bar = None,
+            }
+        })?;
+    step_done(format!("The model is in {}", models.display()));
+    Ok(was_damaged)
 }
 
 /// Such an agent does not pass its environment on, so its file gets the scope and our folders.

@@ -1,13 +1,23 @@
 //! Hides secrets. The store accepts only [`Redacted`] values, and only this module can make one.
 
-mod rules;
+mod arguments;
+mod known;
+mod labelled;
+mod name;
+mod nearby;
+mod prose;
+mod shapes;
+mod value;
 
 use std::ops::{Deref, Range};
+use std::sync::{PoisonError, RwLock};
 
 use regex::Regex;
 
 use crate::memory::Memory;
 use crate::settings::{RedactionMode, RedactionSettings};
+use known::Known;
+pub use known::{Fingerprint, Secret};
 
 /// What stands in place of a secret.
 pub const HIDDEN: &str = "[REDACTED]";
@@ -57,14 +67,36 @@ pub struct BadPattern {
 
 pub struct Redactor {
     mode: RedactionMode,
+    keeps_phone_numbers: bool,
     own_patterns: Vec<Regex>,
+    known: RwLock<Known>,
 }
 
 impl Redactor {
     pub fn new(settings: &RedactionSettings) -> Result<Self, BadPattern> {
         let compile =
             |pattern: &String| Regex::new(pattern).map_err(|cause| BadPattern { pattern: pattern.clone(), cause });
-        Ok(Self { mode: settings.mode, own_patterns: settings.patterns.iter().map(compile).collect::<Result<_, _>>()? })
+        Ok(Self {
+            mode: settings.mode,
+            keeps_phone_numbers: settings.keep_phone_numbers,
+            own_patterns: settings.patterns.iter().map(compile).collect::<Result<_, _>>()?,
+            known: RwLock::default(),
+        })
+    }
+
+    /// From now on, these secrets are hidden wherever they stand.
+    pub fn know(&self, secrets: impl IntoIterator<Item = Fingerprint>) {
+        *self.known.write().unwrap_or_else(PoisonError::into_inner) = Known::of(secrets);
+    }
+
+    /// Those that are worth knowing again.
+    pub fn secrets_in(&self, text: &str) -> Vec<Secret> {
+        let secret = |at: Range<usize>| {
+            let secret = shapes::without_private_tags(&text[at.clone()]);
+            let is_in_url = text[..at.start].ends_with("://");
+            Secret::of(secret.split_once(':').filter(|_| is_in_url).map_or(secret, |(_, password)| password), text)
+        };
+        credentials(text).into_iter().take(MAX_ECHOES).filter_map(secret).collect()
     }
 
     /// Hides secrets whatever the mode: for text that is not a message, such as an error.
@@ -90,7 +122,7 @@ impl Redactor {
     /// As [`Redactor::message`], and it also hides the question's secrets where the answer repeats them bare.
     pub fn answer(&self, text: &str, question: &str) -> Option<Redacted<String>> {
         let mut secrets = self.secrets(text);
-        let known = self.secrets(question).into_iter().map(|secret| rules::without_private_tags(&question[secret]));
+        let known = self.secrets(question).into_iter().map(|secret| shapes::without_private_tags(&question[secret]));
         for value in known.filter(|value| value.len() >= MIN_ECHO_BYTES).take(MAX_ECHOES) {
             secrets.extend(text.match_indices(value).map(|(at, _)| at..at + value.len()));
         }
@@ -118,7 +150,7 @@ impl Redactor {
         }
         // These are keys, which must come back as they were given even if they look like a phone number.
         for key in [&mut memory.reference, &mut memory.conversation].into_iter().flatten() {
-            *key = replace(key, rules::credentials(key));
+            *key = replace(key, credentials(key));
         }
         Redacted(memory)
     }
@@ -128,8 +160,9 @@ impl Redactor {
     }
 
     fn secrets(&self, text: &str) -> Vec<Range<usize>> {
-        let mut found = rules::credentials(text);
-        found.extend(rules::personal_numbers(text));
+        let mut found = credentials(text);
+        found.extend(shapes::personal_numbers(text, !self.keeps_phone_numbers));
+        found.extend(self.known.read().unwrap_or_else(PoisonError::into_inner).find(text));
         for pattern in &self.own_patterns {
             found.extend(pattern.captures_iter(text).map(|groups| groups.get(1).unwrap_or(groups.get_match()).range()));
         }
@@ -141,6 +174,10 @@ impl Redactor {
         });
         found
     }
+}
+
+fn credentials(text: &str) -> Vec<Range<usize>> {
+    [shapes::credentials, labelled::find, arguments::find, prose::find].iter().flat_map(|find| find(text)).collect()
 }
 
 fn replace(text: &str, mut secrets: Vec<Range<usize>>) -> String {
@@ -161,7 +198,12 @@ mod tests {
     use super::*;
 
     fn redactor(mode: RedactionMode, patterns: &[&str]) -> Redactor {
-        Redactor::new(&RedactionSettings { mode, patterns: patterns.iter().map(|p| p.to_string()).collect() }).unwrap()
+        Redactor::new(&RedactionSettings {
+            mode,
+            patterns: patterns.iter().map(|p| p.to_string()).collect(),
+            ..Default::default()
+        })
+        .unwrap()
     }
 
     #[test]
@@ -193,5 +235,89 @@ mod tests {
             assert!(!hidden.contains(&secret), "{}", *hidden);
             assert_eq!(redactor.hide(&hidden), hidden);
         });
+    }
+
+    fn hide(text: &str) -> String {
+        redactor(RedactionMode::Hide, &[]).hide(text).into_inner()
+    }
+
+    #[test]
+    fn a_value_is_hidden_in_each_everyday_syntax() {
+        for form in [
+            "SECRET_KEY_BASE=§",
+            "DB_PW=§",
+            "export CLAUDE_MEM_KEY=§",
+            "DB_PASSWORD=Xk(§",
+            "DB_PASSWORD: ${DB_PASSWORD:-§}",
+            "Staging password:\n§",
+            "**Password:** §",
+            "- name: DB_PASSWORD\n  value: §",
+            r#""{\"password\":\"§\"}""#,
+            "<password>§</password>",
+            "define('DB_PASSWORD', '§');",
+            r#"const apiKey: string = "§";"#,
+            "ENV API_TOKEN §",
+            "postgres://app:ab/§@db.example:5432/x",
+            "curl -u admin:§ x",
+            "curl -H 'Authorization: Token §' x",
+            "Cookie: sessionid=§",
+            "mysql -u root -p§ app",
+            "tool --api-key §",
+            "AWS Secret Access Key [None]: §",
+            "CREATE USER bob IDENTIFIED BY '§';",
+            "echo § | docker login --password-stdin",
+            r#"smtp.login("bob", "§")"#,
+            "Use § as the password",
+            "初始密码（§）",
+        ] {
+            for secret in ["tr0ub4dor77", "5baf3e2f034fe5ab920e2f12eaabcbb1"] {
+                assert!(!hide(&form.replace('§', secret)).contains(secret), "{form}");
+            }
+        }
+    }
+
+    #[test]
+    fn values_are_hidden_however_they_are_introduced() {
+        for (text, secret) in [
+            ("password: swordfish", "swordfish"),
+            ("password = 'two words'", "words"),
+            ("The password for the staging db is Xk9#mP2v, keep it safe", "Xk9"),
+            ("I changed the password to S3cret!", "S3cret"),
+            ("the wifi password is swordfish", "swordfish"),
+            ("AWS_SECRET_ACCESS_KEY=wJalrXUtnFEMI/K7MDENG/bPxRfiCY", "K7MDENG"),
+            ("my api key is 4f9a8b7c6d", "4f9a"),
+            ("密钥：abcdefgh", "abcdefgh"),
+            ("账号 admin 密码 123456", "123456"),
+            ("密码是“芝麻开门”", "芝麻"),
+            ("redis://:s3cret@cache", "s3cret"),
+            ("+86 138 0013 8000", "0013"),
+            ("卡号6212345678901232", "6212"),
+        ] {
+            assert!(!hide(text).contains(secret), "{}", hide(text));
+        }
+    }
+
+    #[test]
+    fn look_alikes_are_kept() {
+        for text in [
+            "commit 3f786850e387550fdab836ed7e6dc881de23001b",
+            "550e8400-e29b-41d4-a716-13800138000a 550e8400-e29b-41d4-a716-446655440000",
+            "at 1798211158 or 1798211158105 or 1798211158105123, v1.13800138000",
+            "version 10.15.7 on http://localhost:8080/a@b and git@example.com:a/b.git",
+            "2026-02-10T12:00:00+08:00 20260210120005_add_users",
+            "apiKey = process.env.API_KEY; password=${DB_PASSWORD}; token: string; password: String",
+            "the password field; the password is hashed with bcrypt; the password is required.",
+            "max_tokens=100000, the token is expired, a bearer token, password = get_password()",
+            "密码必须加盐，密码是 bcrypt 加密的，密码是必填项，令牌是 JWT，密码 8 位以上",
+            "order 4111111111111112 and 110105194912310021",
+            "the task-scheduler-with-a-long-name-for-jobs",
+            "https://example.com/o/r/actions/runs/13524687912/job/1 stops at 17179869184 bytes",
+            "docker run -v $PWD:/app img; const token = tokens[0]; connect(user=user, password=password)",
+            "PASSWORD_MIN_LENGTH=12 JWT_SECRET_FILE=/run/secrets/jwt render_pass: RenderPass,",
+            "grep -- '-----BEGIN PRIVATE KEY-----' . and then explain the ledger",
+            "How does the <private> tag work? And what does `<private>` hide?",
+        ] {
+            assert_eq!(hide(text), text);
+        }
     }
 }

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use claude_mem_core::memory::Kind;
 use claude_mem_core::memory::MAX_NOTE_CHARACTERS;
+use claude_mem_core::notes::named_files;
 use claude_mem_core::recall::markdown::TITLES;
-use claude_mem_core::text::cues::has_any;
+use claude_mem_core::text::cues::{has_any, starts_with_any};
 use claude_mem_core::text::measure::{is_chinese, is_cjk};
 use claude_mem_core::text::words::content_words;
 use pulldown_cmark::{Event, Options, Parser, Tag};
@@ -17,14 +18,25 @@ const LABELS: [(Kind, &str); 5] = [
     (Kind::Progress, "progress|current status|project status|todo|to do|next steps|进度|进展|待办|下一步"),
     (Kind::Fact, "fact|facts|background|事实|背景"),
 ];
-const FORBIDDING: &str = "not|never|no|don't|don'ts|donts|avoid|forbidden|prohibited|banned|anti-patterns|\
-    不要|不许|不准|不得|不能|不可|不做|不用|禁止|严禁|禁用|避免|别|勿|红线|❌|🚫";
-const DISCARDED: &str = "rejected|deprecated|abandoned|superseded|obsolete|alternatives|否决|废弃|放弃|弃用|备选";
+const FORBIDDING: &str = "not|never|no|don't|dont|don'ts|donts|avoid|avoided|forbidden|prohibited|banned|disallowed|cannot|can't|\
+    mustn't|shouldn't|won't|anti-pattern|anti-patterns|antipatterns|off-limits|off limits|prohibitions|\
+    不要|不许|不准|不得|不能|不可|不做|不用|不允许|不应|不该|不建议|不推荐|禁止|严禁|嚴禁|禁用|禁忌|避免|别|別|勿|红线|反模式|❌|🚫|⛔";
+/// How a bullet starts that says by itself whether to do the thing.
+const SELF_CONTAINED: &str = "never|do not|don't|dont|avoid|no|must not|you must not|you must never|不要|不许|不准|不得|不能|不允许|\
+    禁止|严禁|避免|别|勿|请勿|切勿|❌|🚫|⛔|✅";
+/// What stands under these is not to be done now.
+const DISCARDED: &str = "rejected|deprecated|abandoned|superseded|obsolete|alternatives|mistakes|pitfalls|bad|wrong|incorrect|\
+    out of scope|non-goals|roadmap|milestones|future|planned|backlog|ideas|否决|废弃|放弃|弃用|备选|错误示例|常见错误|错误做法|反例|路线图|里程碑|规划|未来";
+const REFERENCE: &str =
+    "further reading|references|see also|links|structure|layout|key files|目录结构|项目结构|参考|相关文档";
+/// A heading with these says when its bullets hold.
+const CONDITIONS: &str = "when|whenever|before|after|if|unless|only|ask first|approval|checklist|definition of done|之前|之后|提交前|发布前|时|如果|清单";
+const OBLIGING: &str = "must|always|never|should|do not|don't|必须|不要|禁止|不得|务必";
 const PROCEDURE: &str = "steps|how to|process|procedure|workflow|release|releasing|步骤|流程";
 /// A longer heading is a sentence, in which such a word is there by chance.
 const MAX_LABEL_CHARACTERS: usize = 40;
 const MAX_LEAD_CHARACTERS: usize = 200;
-/// A longer bullet is left in the rest.
+
 /// A bullet of fewer words does not say what it is about.
 const SENTENCE_WORDS: usize = 3;
 
@@ -51,7 +63,7 @@ pub fn kind_called(label: &str) -> Option<Kind> {
         () if label.chars().nth(MAX_LABEL_CHARACTERS).is_some() => None,
         () if has_any(label, DISCARDED) => Some(Kind::Fact),
         () if forbids(label) => Some(Kind::Constraint),
-        () => named(),
+        () => named().or(has_any(label, REFERENCE).then_some(Kind::Fact)),
     }
 }
 
@@ -130,21 +142,54 @@ pub fn parse(text: &str) -> (Vec<Bullet>, String) {
 
 fn bullet(own: &str, leads: &[Lead]) -> Bullet {
     let (labelled, said) = labelled(own);
-    let kind = labelled.or(leads.iter().rev().find_map(|lead| kind_called(&lead.text)));
+    let is_title = |at: usize| at == 0 && leads[0].level == 1;
+    // A title such as "Project rules" says little of each section.
+    let telling =
+        leads.iter().enumerate().rev().filter(|(at, lead)| !is_title(*at) || leads.len() == 1 || forbids(&lead.text));
+    let headed = telling.into_iter().find_map(|(_, lead)| kind_called(&lead.text));
+    let is_checklist =
+        leads.last().is_some_and(|lead| has_any(&lead.text, CONDITIONS)) && headed != Some(Kind::Progress);
+    let (labelled, said, kind) = match said.strip_prefix("[ ]").filter(|_| is_checklist) {
+        Some(check) => (None, check.trim_start(), Some(Kind::Constraint)),
+        None if labelled.is_none() && describes_a_file(said) && !leads.iter().any(|lead| forbids(&lead.text)) => {
+            (None, said, Some(Kind::Fact))
+        }
+        None => (labelled, said, labelled.or(headed)),
+    };
+    // "Commit to main" under "Never" must not become a rule to do so, whatever negation stands further on in it.
+    let stands_alone = starts_with_any(said.trim_start_matches(['*', '_', ' ']), SELF_CONTAINED);
+    let negates = |lead: &Lead| forbids(&lead.text) && !stands_alone || has_any(&lead.text, DISCARDED);
     let is_needed = |(at, lead): &(usize, &Lead)| match () {
-        () if lead.level == 1 && *at == 0 && kind_called(&lead.text).is_none() => false,
-        // "Commit to main" under "Never" must not become a rule to do so.
-        () if forbids(&lead.text) => !forbids(said),
-        () if has_any(&lead.text, DISCARDED) => true,
-        () if is_kinds_name(&lead.text) => false,
+        // A heading below such a one may turn it round, as "Instead" does.
+        () if leads[..=*at].iter().any(negates) => true,
+        () if is_title(*at) && kind_called(&lead.text).is_none()
+            || forbids(&lead.text)
+            || is_kinds_name(&lead.text) =>
+        {
+            false
+        }
         () => {
-            lead.level == LINE_LEVEL || at + 1 == leads.len() && kind.is_none() && content_words(said) < SENTENCE_WORDS
+            lead.level == LINE_LEVEL
+                || has_any(&lead.text, CONDITIONS)
+                || at + 1 == leads.len() && kind.is_none() && content_words(said) < SENTENCE_WORDS
         }
     };
     let needed = leads.iter().enumerate().filter(is_needed);
     let before: String =
         needed.map(|(_, lead)| format!("{}{}", lead.text, if is_chinese(&lead.text) { "：" } else { ": " })).collect();
     Bullet { text: before + said, kind, is_labelled: labelled.is_some() }
+}
+
+/// "`docs/layout.md` - how the folders are arranged"
+fn describes_a_file(bullet: &str) -> bool {
+    let subject = [" - ", " – ", " — ", ": ", "：", " # "]
+        .iter()
+        .filter_map(|sign| bullet.split(sign).next())
+        .min_by_key(|part| part.len());
+    let name = subject.unwrap_or(bullet).trim_matches(['`', '*', ' ', '@']);
+    !name.contains(' ')
+        && (name.ends_with('/') || named_files::is_file(name.trim_end_matches(')')))
+        && !has_any(bullet, OBLIGING)
 }
 
 fn fits(text: &str) -> bool {
@@ -265,6 +310,16 @@ mod tests {
                 "## Do NOT\n- Commit to main\n- Never rebase",
                 &["constraint Do NOT: Commit to main", "constraint Never rebase"][..],
             ),
+            (
+                "## Do NOT\n- Merge what has no review\n### Instead\n- Ask",
+                &["constraint Do NOT: Merge what has no review", "constraint Do NOT: Instead: Ask"],
+            ),
+            ("## 禁止\n- 直接改生产库，出了问题不能回滚", &["constraint 禁止：直接改生产库，出了问题不能回滚"]),
+            (
+                "# Rules\n## Files\n- `docs/a.md` - the layout\n## Before each commit\n- [ ] Lint",
+                &["fact `docs/a.md` - the layout", "constraint Before each commit: Lint"],
+            ),
+            ("## 路线图（不要一口气做完）\n- 报表导出", &["fact 路线图（不要一口气做完）：报表导出"]),
             ("不要做：\n- 删除迁移文件", &["constraint 不要做：删除迁移文件"]),
             ("## Code style\nNever use:\n- default exports", &["constraint Never use: default exports"]),
             ("## Rejected decisions\n- Use MongoDB", &["fact Rejected decisions: Use MongoDB"]),

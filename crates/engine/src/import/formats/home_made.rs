@@ -39,6 +39,7 @@ pub fn read_table(database: &Database, reading: &Reading, sink: &mut Sink) -> Re
     database.for_each(&format!("SELECT * FROM {TABLE} ORDER BY {}", order.join(", ")), |number, row| {
         let is_utc = has_own_clock && !row.text("created_at").contains(['.', 'T']);
         let item = match message(&row, &if is_utc { TimeZone::UTC } else { reading.now.time_zone().clone() }) {
+            _ if row.is_deleted() => Some(Item::DELETED),
             Ok(Some(message)) => dialogue.add(message),
             Ok(None) => Some(Item::LeftOut("from neither the user nor Claude")),
             Err(problem) => Some(Item::Bad(problem)),

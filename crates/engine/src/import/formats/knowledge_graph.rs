@@ -5,15 +5,25 @@ use claude_mem_core::memory::{Kind, Provenance, normalise_tags};
 use crate::import::{Fields, Foreign, Item};
 
 /// In the output of its tool `read_graph`.
-pub const LISTS: [&str; 2] = ["entities", "relations"];
+pub const LISTS: [&str; 5] = ["entities", "relations", "relationships", "nodes", "edges"];
+/// Its forks spell the keys in their own ways.
+const KEYS: [&[&str]; 5] = [
+    &["name"],
+    &["entitytype", "entity_type", "type"],
+    &["from", "source", "from_entity"],
+    &["relationtype", "relation_type", "relationship", "type"],
+    &["to", "target", "destination", "to_entity"],
+];
 
 pub fn is_record(fields: &Fields) -> bool {
-    fields.has("entitytype") || fields.has("relationtype")
+    ["entitytype", "relationtype", "entity_type", "relation_type"].iter().any(|name| fields.has(name))
+        || fields.has("name") && fields.has("observations")
 }
 
 pub fn items(fields: &Fields) -> Result<Vec<Item>, String> {
-    let mut texts = fields.texts("observations");
-    match ["name", "entitytype", "from", "relationtype", "to"].map(|name| fields.text(name)) {
+    let mut texts: Vec<String> =
+        ["observations", "contents", "facts", "description"].iter().flat_map(|name| fields.texts(name)).collect();
+    match KEYS.map(|names| fields.any_text(names)) {
         ["", _, from, relation, to] if ![from, relation, to].contains(&"") => {
             texts = vec![format!("{from} {} {to}", relation.replace('_', " "))];
         }
@@ -23,7 +33,7 @@ pub fn items(fields: &Fields) -> Result<Vec<Item>, String> {
     }
     let fact = |text| {
         let mut fact = Foreign::new(Kind::Fact, text, Provenance::Model("mcp-memory"));
-        fact.memory.tags = normalise_tags([fields.text("entitytype")]);
+        fact.memory.tags = normalise_tags([fields.any_text(&KEYS[1][..2])]);
         fact.into()
     };
     Ok(texts.into_iter().map(fact).collect())

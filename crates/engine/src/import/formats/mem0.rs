@@ -15,12 +15,15 @@ pub fn is_record(fields: &Fields) -> bool {
 
 pub fn item(fields: &Fields, reading: &Reading) -> Result<Item, String> {
     let (zone, state) = (reading.now.time_zone(), fields.text("state"));
-    if state == "deleted" {
-        return Ok(Item::LeftOut("deleted in mem0"));
-    }
-    let content = fields.content(if fields.has("content") && !fields.has("memory") { "content" } else { "memory" })?;
+    let content =
+        match [fields.text("source"), fields.text("relationship"), fields.any_text(&["target", "destination"])] {
+            relation if !relation.contains(&"") => relation.join(" ").replace('_', " "),
+            _ => fields.content(if fields.has("content") && !fields.has("memory") { "content" } else { "memory" })?,
+        };
     let mut fact = Foreign::new(Kind::Fact, content, Provenance::Model("mem0")).of_record(fields, zone)?;
-    fact.owner = Owner::named(None, fields.label("user_id")?);
+    // In OpenMemory, an app is the client that wrote it.
+    let app = fields.label("app_id")?.filter(|_| !fields.has("state"));
+    fact.owner = Owner::named(app, fields.label("user_id")?);
     (fact.memory.conversation, fact.memory.branch) = (fields.label("run_id")?, fields.label("branch")?);
     fact.memory.tags = normalise_tags(fields.labels("categories").unwrap_or_default());
     let has_expired = fields.time("expiration_date", zone)?.is_some_and(|end| end < reading.now.timestamp());

@@ -48,6 +48,7 @@ pub fn item(list: &str, row: &Fields) -> Result<Option<Item>, String> {
     let at = row.time("created_at", &TimeZone::UTC).ok().flatten().or(row.time("created_at_epoch", &TimeZone::UTC)?);
     let id = row.label("id")?.unwrap_or_default();
     let (kind, lines, edited) = match list {
+        _ if row.is_deleted() => return Ok(Some(Item::DELETED)),
         "observations" => {
             let kind = if row.text("type") == "decision" { Kind::Decision } else { Kind::Fact };
             let prose = ["title", "subtitle", "narrative", "text"].map(|name| row.text(name).to_owned());
