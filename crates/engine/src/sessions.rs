@@ -147,6 +147,17 @@ impl Sessions<'_> {
         self.touch(session)?;
         let ids: Vec<String> = block.memories.iter().map(|memory| memory.id.clone()).collect();
         self.mark_injected(session, &ids, session.end())?;
+        self.log_injection(session, event, prompt, block)
+    }
+
+    /// Enough for an API conversation, whose stored blocks say what it has in context.
+    pub(crate) fn log_injection(
+        &self,
+        session: &Session,
+        event: LoggedEvent,
+        prompt: Option<&Redacted<String>>,
+        block: &Block,
+    ) -> Result<()> {
         self.store.memories().mark_used(&block.memories, self.clock.now())?;
         self.store.log().add(&session.scope, &session.id, event, prompt, block, self.clocks())
     }

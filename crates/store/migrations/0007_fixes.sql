@@ -31,3 +31,4 @@ CREATE TABLE api_brief_memories (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX api_brief_memories_by_brief ON api_brief_memories (brief);
 ALTER TABLE api_turns ADD COLUMN brief INTEGER;
+CREATE INDEX api_turns_by_brief ON api_turns (brief) WHERE brief NOT NULL;

@@ -77,7 +77,7 @@ impl Api<'_> {
                 if let Some((_, block)) = prompt.filter(|_| !matches!(command, Some(CommandResult::Forgot(_)))) {
                     let words =
                         if self.store.pauses().is_paused(&session.scope.project)? { None } else { loggable.as_ref() };
-                    self.sessions.record_injection(&session, LoggedEvent::Prompt, words, &block)?;
+                    self.sessions.log_injection(&session, LoggedEvent::Prompt, words, &block)?;
                 }
                 for turn in &turns {
                     messages.extend(self.capture.record_in(&session, turn)?);

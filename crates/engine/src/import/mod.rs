@@ -159,7 +159,10 @@ fn read_database(database: &Database, reading: &Reading, sink: &mut Sink) -> Res
     let is_observed = |name: &str| observations.iter().any(|column| column.name == name);
     if has("shelf") {
         Err(Error::Unreadable("this is a store of claude-mem; `claude-mem backup --restore` brings it back".into()))
-    } else if is_observed("narrative") || is_observed("text") {
+    } else if !observations.is_empty()
+        && !is_observed("content")
+        && (is_observed("narrative") || is_observed("text") || !database.columns("user_prompts")?.is_empty())
+    {
         thedotmack::read_tables(database, sink).map(|()| true)
     } else if is_observed("content") && is_observed("title") {
         engram::read_tables(database, sink).map(|()| true)

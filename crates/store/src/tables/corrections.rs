@@ -18,6 +18,7 @@ impl Corrections<'_> {
             SELECT session, ?1, ?3 FROM seen JOIN sessions ON id = session
                 WHERE memory IN holding AND offset >= compacted_at_offset
             UNION SELECT conversation, ?1, ?3 FROM api_turn_memories JOIN api_turns ON id = turn WHERE memory IN holding
+            UNION SELECT conversation, ?1, ?3 FROM api_turns WHERE brief IN (SELECT brief FROM api_brief_memories WHERE memory IN holding)
             UNION SELECT conversation, ?1, ?3 FROM memories WHERE key IN holding AND conversation GLOB 'api-*'";
         self.store.run(sql, params![note, json_list(holding), at.as_microsecond()]).map(drop)
     }
