@@ -24,7 +24,7 @@ fn main() -> ExitCode {
         Ok(cli) => cli,
         // A usage error exits with 2, which makes an agent block the prompt.
         Err(error) if error.use_stderr() && command_line::is_hook_call() => {
-            hook::run(None, false);
+            hook::run(None, hook::Args::default());
             return ExitCode::SUCCESS;
         }
         Err(error) => error.exit(),

@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
+use claude_mem_core::capture::exchange::credited;
 use claude_mem_core::memory::{Confidence, Memory, Status};
 use claude_mem_core::text::measure::{clip, one_line};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -90,7 +91,7 @@ pub fn printable_json(json: String) -> String {
 
 /// A memory on one line, with `text` standing for its content.
 pub fn row(memory: &Memory, text: &str) -> String {
-    whole_row(memory, &clip(text, ROW_WIDTH))
+    whole_row(memory, &clip(&credited(memory, text), ROW_WIDTH))
 }
 
 /// `text` must be one printable line.

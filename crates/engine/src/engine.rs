@@ -32,6 +32,7 @@ use crate::recall::Recall;
 use crate::rules::Rules;
 use crate::sessions::Sessions;
 use crate::summaries::Summaries;
+use crate::switches::Switches;
 use crate::team::Team;
 use crate::team_documents::TeamDocuments;
 
@@ -187,6 +188,10 @@ impl Engine {
 impl Engine {
     pub fn lookup(&self) -> Lookup<'_> {
         Lookup { store: &self.store }
+    }
+
+    pub fn switches(&self) -> Switches<'_> {
+        Switches { store: &self.store }
     }
 
     pub fn history(&self) -> History<'_> {

@@ -28,6 +28,7 @@ impl Guards<'_> {
         let (written, line) = match call {
             ToolCall::Read(_) => return Ok(Vec::new()),
             ToolCall::Edit(path) => ([path.clone()].into(), String::new()),
+            ToolCall::Patch(paths) => (paths.iter().cloned().collect(), String::new()),
             ToolCall::Command(line) => {
                 let line = without_messages(line);
                 (guard::written_by(&line), line)

@@ -28,6 +28,7 @@ pub mod rules;
 pub mod sessions;
 pub mod settings_file;
 pub mod summaries;
+pub mod switches;
 pub mod team;
 mod team_client;
 mod team_documents;

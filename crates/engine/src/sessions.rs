@@ -99,16 +99,17 @@ impl Sessions<'_> {
         let (mut abandoned, cutoff) = (Vec::new(), self.clock.now() - ABANDONED_AFTER);
         for stored in self.store.sessions().idle_since(cutoff)? {
             let Ok(file) = stored.transcript.metadata() else { continue };
+            let agent = claude_mem_agents::of_transcript(&stored.transcript);
             let is_quiet =
                 file.modified().ok().and_then(|time| Timestamp::try_from(time).ok()).is_some_and(|time| time < cutoff);
             if is_quiet
-                && claude_mem_agents::DEFAULT.end_of_transcript(&stored.transcript) != stored.read_until
+                && agent.end_of_transcript(&stored.transcript) != stored.read_until
                 && !self.store.pauses().is_paused(&stored.scope.project)?
             {
                 abandoned.push(Session {
                     id: stored.id,
                     scope: stored.scope,
-                    transcript: Some((claude_mem_agents::DEFAULT, stored.transcript)),
+                    transcript: Some((agent, stored.transcript)),
                     branch: None,
                 });
             }

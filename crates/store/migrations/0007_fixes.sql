@@ -32,3 +32,6 @@ CREATE TABLE api_brief_memories (
 CREATE INDEX api_brief_memories_by_brief ON api_brief_memories (brief);
 ALTER TABLE api_turns ADD COLUMN brief INTEGER;
 CREATE INDEX api_turns_by_brief ON api_turns (brief) WHERE brief NOT NULL;
+
+-- Where memory is turned off or on: `reach` is conversation, project, folders or all.
+CREATE TABLE switches (reach TEXT NOT NULL, name TEXT NOT NULL, is_on INTEGER NOT NULL, UNIQUE (reach, name)) STRICT;

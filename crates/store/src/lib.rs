@@ -41,6 +41,7 @@ pub use tables::notes::Dismissal;
 pub use tables::notices::Notice;
 pub use tables::projects::ProjectFolder;
 pub use tables::soft_deletes::SoftDelete;
+pub use tables::switches::{Reach, Switch};
 pub use tables::team::{Link, Login, Rule, SyncState};
 pub use tables::turns::TurnRecord;
 pub use tables::vectors::PendingEmbedding;

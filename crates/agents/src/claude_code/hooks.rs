@@ -1,14 +1,13 @@
 //! Claude Code's hook protocol, narrowed at once to what we act on.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use claude_mem_core::conversation::ToolCall;
 use claude_mem_platform::json;
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 
-use crate::hook::{Action, Event, Occasion, Reply, Start, UnreadableEvent};
+use crate::hook::{Action, Event, Occasion, Reply, Start, UnreadableEvent, usual_reply};
 
 pub const PROJECT_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
 /// The events that `setup` subscribes to.
@@ -55,6 +54,7 @@ struct Payload {
     error: Value,
     #[serde(default)]
     is_interrupt: Value,
+    cursor_version: Option<String>,
 }
 
 impl Payload {
@@ -83,6 +83,9 @@ pub fn read_event(input: &[u8], project_folder: Option<PathBuf>) -> Result<Optio
     }
     let payload: Payload =
         serde_json::from_str(&json::lenient_text(input)).map_err(|error| UnreadableEvent(json::describe(&error)))?;
+    if payload.cursor_version.is_some() && crate::cursor::has_own_hooks() {
+        return Ok(None);
+    }
     let capture = |occasion| Action::Capture { final_answer: payload.last_assistant_message.clone(), occasion };
     let action = match (payload.hook_event_name.as_str(), payload.source.as_deref()) {
         ("SessionStart", Some("resume" | "fork")) => Action::Start(Start::WithHistory),
@@ -103,15 +106,7 @@ pub fn read_event(input: &[u8], project_folder: Option<PathBuf>) -> Result<Optio
         ("SessionEnd", _) => capture(Occasion::SessionEnd),
         _ => return Ok(None),
     };
-    let (deadline, lock_timeout) = match action {
-        Action::Prompt(_) | Action::BeforeTool { .. } | Action::BeforeOwnTool { .. } | Action::AfterFailure { .. } => {
-            (2000, 250)
-        }
-        Action::Start(_) | Action::StartSubagent => (3000, 800),
-        // Claude Code may kill this one after 1.5 seconds.
-        Action::Capture { occasion: Occasion::SessionEnd, .. } => (1300, 900),
-        Action::Capture { .. } => (4000, 2000),
-    };
+    let [deadline, lock_timeout] = action.limits();
     let is_given = |path: &PathBuf| !path.as_os_str().is_empty();
     let working_folder = payload.cwd.filter(is_given);
     Ok(Some(Event {
@@ -121,29 +116,12 @@ pub fn read_event(input: &[u8], project_folder: Option<PathBuf>) -> Result<Optio
         project_folder: project_folder.or(working_folder.clone()),
         working_folder,
         action,
-        deadline: Duration::from_millis(deadline),
-        lock_timeout: Duration::from_millis(lock_timeout),
+        deadline,
+        lock_timeout,
     }))
 }
 
-pub fn write_reply(event: &str, Reply { context, notices, question, is_approved }: &Reply) -> Option<String> {
-    let (mut reply, mut specific) = (Map::new(), Map::new());
-    if !context.is_empty() {
-        specific.insert("additionalContext".into(), json!(context));
-    }
-    if let Some(question) = question {
-        specific.insert("permissionDecision".into(), "ask".into());
-        specific.insert("permissionDecisionReason".into(), json!(format!("claude-mem: {question}")));
-    } else if *is_approved {
-        specific.insert("permissionDecision".into(), "allow".into());
-    }
-    if !specific.is_empty() {
-        specific.insert("hookEventName".into(), event.into());
-        reply.insert("hookSpecificOutput".into(), specific.into());
-    }
-    if !notices.is_empty() {
-        let lines: Vec<String> = notices.iter().map(|notice| format!("claude-mem: {notice}")).collect();
-        reply.insert("systemMessage".into(), lines.join("\n").into());
-    }
-    (!reply.is_empty()).then(|| Value::Object(reply).to_string())
+pub fn write_reply(event: &str, reply: &Reply) -> Option<String> {
+    let question = reply.question.as_ref().map(|question| ("ask", format!("claude-mem: {question}")));
+    usual_reply(event, reply, question.or(reply.is_approved.then(|| ("allow", String::new()))))
 }

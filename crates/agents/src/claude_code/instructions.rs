@@ -1,17 +1,13 @@
 //! The files that Claude Code gives its model by itself: CLAUDE.md with its imports, rules, and its own memory.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use claude_mem_platform::files::paths_in;
-use claude_mem_platform::text::decoded;
 
 use super::install::{AUTO_MEMORY_FOLDER, config_folder};
 
 const IN_EACH_FOLDER: [&str; 3] = ["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md"];
 const MAX_FILES: usize = 200;
-const MAX_FILE_BYTES: u64 = 200_000;
 
 /// A file that cannot be read says nothing, to Claude Code either.
 pub(super) fn texts(folder: &Path, repository: &Path) -> Vec<String> {
@@ -32,11 +28,7 @@ pub(super) fn texts(folder: &Path, repository: &Path) -> Vec<String> {
 
     let (mut texts, mut at) = (Vec::new(), 0);
     while let Some(path) = paths.get(at).filter(|_| at < MAX_FILES).cloned() {
-        let mut text = String::new();
-        let is_read = File::open(&path)
-            .and_then(|file| decoded(file.take(MAX_FILE_BYTES), None).read_to_string(&mut text))
-            .is_ok();
-        if is_read && !is_for_some_paths(&text) {
+        if let Some(text) = crate::instructions::read(&path).filter(|text| !is_for_some_paths(text)) {
             let imports = text
                 .split_whitespace()
                 .filter_map(|word| word.strip_prefix('@'))

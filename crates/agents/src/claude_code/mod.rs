@@ -9,12 +9,12 @@ pub mod transcript;
 
 use std::path::{Path, PathBuf};
 
-use claude_mem_core::conversation::{Cursor, Markup, Position};
+use claude_mem_core::conversation::{Cursor, Markup};
 use claude_mem_platform::files::path_in;
 
 use crate::agent::Agent;
 use crate::hook::{Event, Reply, UnreadableEvent};
-use crate::install::{Changed, History, Result, Wiring};
+use crate::install::{Changed, ConfigFile, History, Launch, Result, Wiring};
 use crate::transcript::Transcript;
 pub use hooks::PROJECT_VARIABLE;
 
@@ -31,6 +31,10 @@ pub fn session() -> Option<String> {
 }
 
 impl Agent for ClaudeCode {
+    fn name(&self) -> &'static str {
+        "claude-code"
+    }
+
     fn title(&self) -> &'static str {
         "Claude Code"
     }
@@ -43,7 +47,7 @@ impl Agent for ClaudeCode {
         hooks::read_event(input, project_folder())
     }
 
-    fn write_reply(&self, event: &str, reply: &Reply) -> Option<String> {
+    fn write_reply(&self, event: &str, _: &[u8], reply: &Reply) -> Option<String> {
         hooks::write_reply(event, reply)
     }
 
@@ -56,10 +60,6 @@ impl Agent for ClaudeCode {
         transcript::read(path, cursor, final_answer)
     }
 
-    fn end_of_transcript(&self, path: &Path) -> Position {
-        transcript::end(path)
-    }
-
     fn instructions(&self, folder: &Path, repository: &Path) -> Vec<String> {
         instructions::texts(folder, repository)
     }
@@ -68,7 +68,11 @@ impl Agent for ClaudeCode {
         install::is_present()
     }
 
-    fn install(&self) -> Vec<Result<Changed>> {
+    fn config_files(&self) -> Vec<Result<ConfigFile>> {
+        vec![install::settings(), install::mcp_servers()]
+    }
+
+    fn install(&self, _: &Launch) -> Vec<Result<Changed>> {
         install::install()
     }
 
@@ -76,7 +80,7 @@ impl Agent for ClaudeCode {
         install::uninstall()
     }
 
-    fn check_wiring(&self) -> Result<Wiring> {
+    fn check_wiring(&self, _: &Path) -> Result<Wiring> {
         install::check_wiring()
     }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use claude_mem_platform::files;
 
-use super::{Changed, Error, Launch, Malformed, Part, Result};
+use super::{Changed, Error, Launch, Malformed, Part, Result, Wiring};
 
 /// How one part of ours stands in the text of one sort of file.
 pub trait Entries {
@@ -71,6 +71,19 @@ impl ConfigFile {
             _ => files::replace(&self.path, &unwired)?,
         }
         Ok(Some(Changed { part: self.entries.part(), path: self.path.clone(), backup: None }))
+    }
+
+    /// For a file that is all ours.
+    pub(crate) fn check_own(&self, agent: &str) -> Result<Wiring> {
+        let (path, setup) = (self.path.display(), format!("`claude-mem setup --client {agent}`"));
+        let program = Launch::plain()?.program;
+        Ok(match self.has_ours()? {
+            false => Wiring::Incomplete(format!("there is no {path}; {setup} wires it up")),
+            true if self.text().replace('\\', "").contains(&program.replace('\\', "")) => {
+                Wiring::Working(format!("all are in {path}"))
+            }
+            true => Wiring::Incomplete(format!("{path} runs another copy of claude-mem; {setup} changes that")),
+        })
     }
 
     pub fn checked<T>(&self, result: Result<T, Malformed>) -> Result<T> {

@@ -18,9 +18,24 @@ impl Launch {
         Ok(Self { program: unicode(own_program()?)?, arguments: vec!["mcp".into()], environment: Vec::new() })
     }
 
+    /// With the MCP server's scope, so that the two agree.
+    pub(crate) fn hook_arguments(&self, agent: Option<&str>) -> Vec<String> {
+        let words = ["hook"].into_iter().chain(agent.into_iter().flat_map(|name| ["--agent", name]));
+        words.map(str::to_owned).chain(self.arguments.iter().skip(1).cloned()).collect()
+    }
+
     pub fn set_folder(&mut self, variable: &'static str, folder: PathBuf) -> Result<()> {
         unicode(folder).map(|folder| self.environment.push((variable, folder)))
     }
+}
+
+/// Quoting fails only for a NUL, which no path or argument holds.
+pub fn for_sh(words: &[String]) -> String {
+    shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
+}
+
+pub fn for_powershell(words: &[String]) -> String {
+    words.iter().fold("&".to_owned(), |line, word| format!("{line} '{}'", word.replace('\'', "''")))
 }
 
 fn unicode(path: PathBuf) -> Result<String> {

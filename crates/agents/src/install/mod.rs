@@ -1,19 +1,24 @@
 //! What wiring claude-mem into any agent needs: careful edits of files that the agent owns.
 
 mod config_file;
+mod hook_entries;
 pub(crate) mod json;
 mod launch;
 mod mcp_entries;
+mod own_file;
 
 use std::io;
 use std::path::PathBuf;
 
 use claude_mem_platform::files::ReplaceError;
 
-pub(crate) use config_file::{ConfigFile, Entries, read_if_there};
+pub use config_file::ConfigFile;
+pub(crate) use config_file::{Entries, read_if_there};
+pub(crate) use hook_entries::{HookEntries, Wired};
 pub use launch::Launch;
-pub(crate) use launch::is_our_program;
+pub(crate) use launch::{for_powershell, for_sh, is_our_program};
 pub(crate) use mcp_entries::{JsonServer, SERVER_NAME, TomlServer};
+pub(crate) use own_file::{Both, OwnFile};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -46,7 +51,7 @@ pub enum Malformed {
     NoObject,
     #[error("its `{0}` is not {1}")]
     WrongType(String, &'static str),
-    #[error("another program's server is called claude-mem there")]
+    #[error("another program's entry is called claude-mem there")]
     NameTaken,
 }
 
@@ -79,4 +84,20 @@ pub struct History {
     /// It follows the question whether to import them.
     pub remark: &'static str,
     pub paths: Vec<PathBuf>,
+}
+
+impl History {
+    /// Of those paths that exist.
+    pub(crate) fn of(names: [&'static str; 2], mut paths: Vec<PathBuf>) -> Self {
+        paths.retain(|path| path.exists());
+        Self { names, remark: "", paths }
+    }
+}
+
+pub(crate) fn in_home(name: &str) -> Result<PathBuf> {
+    Ok(etcetera::home_dir().map_err(|_| Error::NoHome("HOME"))?.join(name))
+}
+
+pub(crate) fn is_present(folder: Result<PathBuf>, program: &str) -> bool {
+    folder.is_ok_and(|folder| folder.is_dir()) || which::which(program).is_ok()
 }

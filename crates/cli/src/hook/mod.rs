@@ -1,7 +1,7 @@
 //! `claude-mem hook`: one event of an agent on stdin. Whatever happens, it ends in time and exits with 0.
 
 mod deadline;
-pub mod request;
+mod request;
 
 use std::io::{self, Read, Write};
 use std::time::Duration;
@@ -19,21 +19,43 @@ use crate::{output, trouble, worker};
 const INPUT_DEADLINE: Duration = Duration::from_millis(1500);
 const MAX_INPUT_BYTES: u64 = 64 << 20;
 
+#[derive(Default, clap::Args)]
+pub struct Args {
+    /// The agent that is calling, if it is not Claude Code: codex, gemini, opencode, cursor or copilot
+    #[arg(long, value_name = "NAME", value_parser = agent_called)]
+    agent: Option<String>,
+    /// The plugin is calling, and gives way to what `setup` has wired
+    #[arg(long, hide = true)]
+    plugin: bool,
+    /// Carry out the prompt's request once the store is free
+    #[arg(long, hide = true)]
+    delayed: bool,
+}
+
+fn agent_called(name: &str) -> Result<String, &'static str> {
+    claude_mem_agents::named(name).map(|_| name.to_owned()).ok_or("no agent has that name")
+}
+
 /// `common` is `None` if the hook's own flags could not be parsed.
-pub fn run(common: Option<Common>, is_plugin: bool) {
+pub fn run(common: Option<Common>, args: Args) {
     // A panic's message can quote the user's text, and an agent may keep stderr in its transcript.
     std::panic::set_hook(Box::new(|panic| output::error(format!("a bug at {:?}", panic.location()))));
-    let (agent, unread) = (claude_mem_agents::DEFAULT, |error| record("A hook", &error));
+    let agent = args.agent.as_deref().and_then(claude_mem_agents::named).unwrap_or(claude_mem_agents::DEFAULT);
+    if let (Some(common), true) = (&common, args.delayed) {
+        return request::run_delayed(agent, common);
+    }
+    let unread = |error| record("A hook", &error);
     let (event, input) = match deadline::within(INPUT_DEADLINE, || read_event(agent), unread) {
-        Ok((Some(event), input)) if !(is_plugin && claude_code::install::has_hook(&event.name)) => (event, input),
+        Ok((Some(event), input)) if !(args.plugin && claude_code::install::has_hook(&event.name)) => (event, input),
         Ok(_) => return,
         Err(error) => return unread(error),
     };
     let (name, is_start) = (event.name.clone(), matches!(event.action, Action::Start(_)));
-    let fail =
-        |error: anyhow::Error| finish(agent, &name, is_start, request::on_failure(agent, &input, &error), Some(error));
+    let fail = |error: anyhow::Error| {
+        finish(agent, (&name, &input), is_start, request::on_failure(agent, &input, &error), Some(error))
+    };
     deadline::within(event.deadline, || handle(agent, event, common), fail)
-        .map_or_else(fail, |(reply, failure)| finish(agent, &name, is_start, reply, failure));
+        .map_or_else(fail, |(reply, failure)| finish(agent, (&name, &input), is_start, reply, failure));
 }
 
 fn read_event(agent: &dyn Agent) -> Result<(Option<Event>, Vec<u8>)> {
@@ -55,7 +77,13 @@ fn handle(agent: &'static dyn Agent, event: Event, common: Option<Common>) -> Re
 }
 
 /// Only the start of a session can show a failure. Any other event leaves word of it for the next start.
-fn finish(agent: &dyn Agent, event: &str, is_start: bool, mut reply: Reply, failure: Option<anyhow::Error>) {
+fn finish(
+    agent: &dyn Agent,
+    (event, input): (&str, &[u8]),
+    is_start: bool,
+    mut reply: Reply,
+    failure: Option<anyhow::Error>,
+) {
     let needs_upgrade =
         matches!(failure.as_ref().and_then(trouble::store_error), Some(claude_mem_store::Error::OlderFormat));
     if needs_upgrade && worker::start().is_err() {
@@ -68,7 +96,7 @@ fn finish(agent: &dyn Agent, event: &str, is_start: bool, mut reply: Reply, fail
     } else if let Some(error) = failure {
         record(&format!("The {event} hook"), &error);
     }
-    if let Some(Err(cause)) = agent.write_reply(event, &reply).map(|reply| writeln!(io::stdout(), "{reply}")) {
+    if let Some(Err(cause)) = agent.write_reply(event, input, &reply).map(|reply| writeln!(io::stdout(), "{reply}")) {
         tracing::warn!(cause = %cause.kind(), "the agent did not take the reply");
     }
 }

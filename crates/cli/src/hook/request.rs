@@ -35,8 +35,7 @@ pub fn on_failure(agent: &dyn Agent, input: &[u8], error: &anyhow::Error) -> Rep
     delayed.or_else(|| on_failed_request(&prompt, &format!("{error:#}"))).unwrap_or_default()
 }
 
-pub fn run_delayed(common: &Common) {
-    let agent = claude_mem_agents::DEFAULT;
+pub fn run_delayed(agent: &'static dyn Agent, common: &Common) {
     let carry_out = || -> Result<()> {
         let event = super::read_event(agent)?.0.context("its event is not known")?;
         let (home, folder) = (Home::locate()?, event.project_folder.clone().map_or_else(current_folder, Ok)?);

@@ -3,10 +3,11 @@
 mod input;
 mod tools;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use claude_mem_agents::claude_code;
 use claude_mem_core::recall::block::without_reserved_tags;
 use claude_mem_engine::mcp_tools::Caller;
+use claude_mem_engine::switches::is_off_for_this_run;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
     PaginatedRequestParams, ServerCapabilities, ServerConfig,
@@ -30,12 +31,13 @@ const INSTRUCTIONS: &str = "The user's long-term memory of this project: earlier
 
 struct Server {
     common: Common,
-    /// The plugin's server offers nothing beside the one that `setup` registered.
+    /// The plugin's server offers nothing beside the one that `setup` registered, and none does in a run without memory.
     is_spare: bool,
 }
 
 pub fn run(common: Common, is_plugin: bool) -> Result<()> {
-    let server = Server { common, is_spare: is_plugin && claude_code::install::has_mcp_server() };
+    let server =
+        Server { common, is_spare: is_off_for_this_run() || is_plugin && claude_code::install::has_mcp_server() };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
         match server.serve((input::messages(runtime.handle().clone()), tokio::io::stdout())).await {
@@ -52,11 +54,11 @@ impl Server {
     /// The store is opened for each call: an idle server then holds no lock, and sees new settings and branches.
     fn call(&self, call: tools::Call) -> Result<String> {
         let (home, folder) = (Home::locate()?, claude_code::project_folder().filter(|folder| folder.is_dir()));
-        let context =
-            Context::open(&self.common, &home, home.options_for_reading(), &folder.map_or_else(current_folder, Ok)?)?;
-        let caller =
-            claude_code::session().map(|first_session| Caller { agent: &claude_code::ClaudeCode, first_session });
-        let reply = call.run(&context, caller.as_ref())?;
+        let (folder, session) = (folder.map_or_else(current_folder, Ok)?, claude_code::session());
+        let context = Context::open(&self.common, &home, home.options_for_reading(), &folder)?;
+        let switch = context.engine.switches().off_in(&context.scope.project, Some(&folder), session.as_deref())?;
+        ensure!(switch.is_none() && !is_off_for_this_run(), "the user has turned memory off here; go on without it");
+        let reply = call.run(&context, Some(&Caller { first_session: session.unwrap_or_default() }))?;
         // With other agents no hook runs, so nothing else would start it.
         worker::start_if_due(&context.engine).unwrap_or_else(output::warning);
         Ok(with_inert_texts(reply).to_string())

@@ -16,7 +16,7 @@ const GROUPS: [(&str, &[&str]); 8] = [
     ("With a team", &["team", "serve"]),
     (
         "Settings and upkeep",
-        &["project", "pause", "resume", "config", "reindex", "completions", "uninstall", "hook", "mcp"],
+        &["project", "off", "on", "pause", "resume", "config", "reindex", "completions", "uninstall", "hook", "mcp"],
     ),
 ];
 

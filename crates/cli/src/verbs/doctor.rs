@@ -2,6 +2,7 @@ use anyhow::{Context as _, Result, ensure};
 use claude_mem_agents::Agent;
 use claude_mem_agents::install::Wiring;
 use claude_mem_embed::Instructions;
+use claude_mem_engine::switches::{OFF_VARIABLE, is_off_for_this_run};
 use claude_mem_engine::{Engine, OpenError};
 use claude_mem_platform::files;
 use claude_mem_store::replace::{LockedStore, Rescued};
@@ -11,7 +12,7 @@ use serde_json::json;
 
 use super::reindex::embed_with_progress;
 use crate::args::Common;
-use crate::context::Context;
+use crate::context::{Context, current_folder};
 use crate::home::Home;
 use crate::output::{self, BAD, CAUTION, GOOD};
 use crate::{trouble, worker};
@@ -63,7 +64,11 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
         }
         None => {}
     }
-    findings.extend(claude_mem_agents::ALL.map(|agent| ("hooks", hooks(agent))));
+    findings.push(("hooks", hooks(claude_mem_agents::DEFAULT)));
+    let others = claude_mem_agents::ALL
+        .into_iter()
+        .filter(|agent| agent.name() != claude_mem_agents::DEFAULT.name() && agent.is_present());
+    findings.extend(others.map(|agent| (agent.name(), hooks(agent))));
     findings.extend(trouble::peek(&home).map(|line| ("last failure", Ok((Health::Warning, line)))));
 
     let check = |(name, finding): (&'static str, Finding)| {
@@ -158,6 +163,14 @@ fn vectors(context: &Context) -> Finding {
 }
 
 fn recording(Context { engine, scope, .. }: &Context) -> Finding {
+    if is_off_for_this_run() {
+        return Ok((Health::Warning, format!("off, because {OFF_VARIABLE} is set")));
+    } else if let Some(switch) = engine.switches().off_in(&scope.project, Some(&current_folder()?), None)? {
+        return Ok((
+            Health::Warning,
+            format!("off {}; `claude-mem on` turns it on here", super::switch::place(&switch)),
+        ));
+    }
     Ok(match engine.projects().is_paused(&scope.project)? {
         true => (Health::Warning, format!("paused in {}; `claude-mem resume` restarts it", scope.project)),
         false => (Health::Ok, format!("on in {}", scope.project)),
@@ -172,7 +185,7 @@ fn team(Context { engine, scope, .. }: &Context) -> Result<Option<(Health, Strin
 }
 
 fn hooks(agent: &dyn Agent) -> Finding {
-    Ok(match agent.check_wiring()? {
+    Ok(match agent.check_wiring(&current_folder()?)? {
         Wiring::Working(detail) => (Health::Ok, detail),
         Wiring::Incomplete(detail) => (Health::Warning, detail),
         Wiring::Broken(detail) => (Health::Failed, detail),

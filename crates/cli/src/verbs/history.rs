@@ -1,4 +1,5 @@
 use anyhow::{Result, anyhow};
+use claude_mem_core::capture::exchange::credited;
 use claude_mem_core::memory::{Kind, Memory, Provenance};
 use claude_mem_core::recall::period;
 use claude_mem_core::text::measure::{clip, one_line};
@@ -114,7 +115,11 @@ fn in_full(memories: &[Memory]) -> String {
         };
         parts.push((
             memory.created_at,
-            format!("{FAINT}{label}  {}{FAINT:#}\n{}\n", memory.id, output::printable(&memory.content)),
+            format!(
+                "{FAINT}{label}  {}{FAINT:#}\n{}\n",
+                memory.id,
+                output::printable(&credited(memory, &memory.content))
+            ),
         ));
     }
     parts.sort_by_key(|(at, _)| *at);

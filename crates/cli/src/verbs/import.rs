@@ -19,10 +19,13 @@ const MAX_PROBLEMS_SHOWN: usize = 100;
 const MAX_NAMES_SHOWN: usize = 10;
 
 #[derive(clap::Args)]
-#[command(after_help = "It recognises JSON Lines, Claude Code's transcripts and auto memory, CONTEXT.md, CLAUDE.md, \
+#[command(
+    after_help = "It recognises JSON Lines, agents' transcripts, SpecStory's histories, Claude Code's auto memory, \
+     CONTEXT.md, CLAUDE.md, \
     claude_memory.json, a SQLite table `memories`, the databases of thedotmack/claude-mem, engram and mcp-memory-service, \
     the exports of claude.ai, ChatGPT and mem0, \
-    and the MCP memory server's file. Other Markdown and text files are read as documents.")]
+    and the MCP memory server's file. Other Markdown and text files are read as documents."
+)]
 pub struct Args {
     /// Files, folders, or - for stdin
     #[arg(required = true, value_name = "PATH")]

@@ -35,6 +35,7 @@ mod setup;
 mod show;
 mod stats;
 mod summarise;
+mod switch;
 mod tag;
 mod team;
 mod tidy;
@@ -53,7 +54,7 @@ use crate::{hook, mcp, worker};
 pub enum Verb {
     /// See what it does, in a throw-away store
     Demo,
-    /// Fetch the model, wire up Claude Code and import past conversations
+    /// Fetch the model, wire up your agents and import past conversations
     Setup(setup::Args),
     /// Take claude-mem out of Claude Code and other agents; the memories stay
     Uninstall(uninstall::Args),
@@ -108,6 +109,10 @@ pub enum Verb {
     Export(export::Args),
     /// Show this folder's project, or link it to another
     Project(project::Args),
+    /// Record and inject nothing in this project, or elsewhere
+    Off(switch::Args),
+    /// Turn memory on again, or only here
+    On(switch::Args),
     /// Stop recording
     Pause(pause::Args),
     /// Record again
@@ -137,8 +142,8 @@ pub enum Verb {
     /// Run a team's server, on PostgreSQL
     #[cfg(feature = "team-server")]
     Serve(serve::Args),
-    /// Handle one Claude Code event from stdin
-    Hook(Caller),
+    /// Handle one event of an agent from stdin
+    Hook(hook::Args),
     /// Serve the memory tools over MCP, on stdin and stdout
     Mcp(Caller),
     /// Print a script that completes these commands in a shell
@@ -154,9 +159,6 @@ pub struct Caller {
     /// The plugin is calling, and gives way to what `setup` has wired
     #[arg(long, hide = true)]
     plugin: bool,
-    /// Carry out the prompt's request once the store is free
-    #[arg(long, hide = true)]
-    delayed: bool,
 }
 
 impl Verb {
@@ -196,6 +198,8 @@ impl Verb {
             Self::Import(args) => import::run(args, &common),
             Self::Export(args) => export::run(args, &common),
             Self::Project(args) => project::run(args, &common),
+            Self::Off(args) => switch::run(args, &common, false),
+            Self::On(args) => switch::run(args, &common, true),
             Self::Pause(args) => pause::pause(args, &common),
             Self::Resume(args) => pause::resume(args, &common),
             Self::Config(args) => config::run(args, &common),
@@ -218,12 +222,8 @@ impl Verb {
             #[cfg(feature = "team-server")]
             Self::Serve(args) => serve::run(args, &common),
             Self::Mcp(caller) => mcp::run(common, caller.plugin),
-            Self::Hook(caller) => {
-                if caller.delayed {
-                    hook::request::run_delayed(&common)
-                } else {
-                    hook::run(Some(common), caller.plugin)
-                }
+            Self::Hook(args) => {
+                hook::run(Some(common), args);
                 Ok(())
             }
         }

@@ -1,4 +1,5 @@
 use anyhow::Result;
+use claude_mem_core::capture::exchange::credited;
 use claude_mem_core::memory::version;
 use claude_mem_engine::notes::PastChange;
 use serde_json::json;
@@ -64,7 +65,7 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
         };
         format!(
             "{}\n\n{}{changes}{history}",
-            output::printable(&memory.content),
+            output::printable(&credited(&memory, &memory.content)),
             output::table(fields.into_iter().filter_map(|(label, value)| Some((label, value?))))
         )
     })

@@ -1,9 +1,10 @@
 use anyhow::{Result, bail};
 use clap::ValueEnum;
+use claude_mem_agents::claude_desktop;
 use claude_mem_agents::install::{Changed, Part};
 use serde_json::json;
 
-use super::setup::{Client, Support};
+use super::setup::Client;
 use crate::args::Common;
 use crate::home::Home;
 
@@ -18,9 +19,9 @@ pub struct Args {
 pub fn run(args: Args, common: &Common) -> Result<()> {
     let home = Home::locate()?;
     let clients = if args.clients.is_empty() { Client::value_variants() } else { &args.clients };
-    let uninstall = |client: &Client| match client.support() {
-        Support::Hooks(agent) => agent.uninstall(),
-        Support::ToolsOnly(client) => Vec::from_iter(client.uninstall().transpose()),
+    let uninstall = |client: &Client| match client.agent() {
+        Some(agent) => agent.uninstall(),
+        None => Vec::from_iter(claude_desktop::config_file().and_then(|file| file.uninstall()).transpose()),
     };
     let (mut changed, mut failures, mut removed_hooks) = (Vec::new(), Vec::new(), false);
     for outcome in clients.iter().flat_map(uninstall) {

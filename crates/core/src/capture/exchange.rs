@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::memory::{Kind, Memory};
+use crate::memory::{Kind, Memory, Provenance};
 use crate::text::words::{content_words, wording};
 
 /// Claude may say a note of fewer words by chance.
@@ -70,6 +70,28 @@ pub fn quotes(exchange: &Memory, note: &Memory) -> bool {
             && (side == Side::User || content_words(&note.content) >= TELLING_WORDS)
     };
     !said.is_empty() && sides(&exchange.content).into_iter().any(holds)
+}
+
+/// Who wrote the answers in it. The stored text labels every answer as Claude's.
+pub fn answerer(memory: &Memory) -> &'static str {
+    match Provenance::of(memory) {
+        Provenance::Conversation("codex") => "Codex",
+        Provenance::Conversation("gemini") => "Gemini",
+        Provenance::Conversation("opencode") => "opencode",
+        Provenance::Conversation("cursor") => "Cursor",
+        Provenance::Conversation("copilot") => "Copilot",
+        Provenance::Conversation("chatgpt") => "ChatGPT",
+        Provenance::Conversation("specstory") => "Assistant",
+        _ => "Claude",
+    }
+}
+
+/// `text` is of that memory, and gets its answerer's name in its labels.
+pub fn credited(memory: &Memory, text: &str) -> String {
+    let name = answerer(memory);
+    ["Claude: ", "Claude：", "Claude said: "]
+        .iter()
+        .fold(text.to_owned(), |text, label| text.replace(label, &label.replace("Claude", name)))
 }
 
 #[cfg(test)]

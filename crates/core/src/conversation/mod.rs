@@ -116,5 +116,7 @@ pub fn answer_digest(text: &str) -> Digest {
 pub enum ToolCall {
     Read(PathBuf),
     Edit(PathBuf),
+    /// It changes several files at once.
+    Patch(Vec<PathBuf>),
     Command(String),
 }

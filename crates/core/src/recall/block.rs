@@ -4,7 +4,7 @@ use jiff::tz::TimeZone;
 use serde::Serialize;
 
 use super::passage::{Passage, passages};
-use crate::capture::exchange::Side;
+use crate::capture::exchange::{Side, credited};
 use crate::memory::{Confidence, Kind, Memory, Provenance};
 use crate::notes::standing::{is_guess, is_own_words};
 use crate::text::measure::{clip, is_chinese, one_line, tokens};
@@ -278,7 +278,7 @@ impl Draft {
             line.extend([text, " "]);
         }
         line.extend(may_be_outdated.then(|| OUTDATED.pick(chinese)));
-        format!("- {} ({})", inert(&line), memory.id)
+        format!("- {} ({})", inert(&credited(memory, &line)), memory.id)
     }
 }
 

@@ -74,7 +74,7 @@ impl Prompt {
 pub fn judges(memory: &Memory) -> bool {
     match Provenance::of(memory) {
         Provenance::Conversation(agent) => {
-            memory.kind != Kind::Document && !["api", "claude.ai", "sqlite"].contains(&agent)
+            memory.kind != Kind::Document && !["api", "claude.ai", "chatgpt", "sqlite"].contains(&agent)
         }
         source => source == Provenance::DECIDED || source.is_report(),
     }

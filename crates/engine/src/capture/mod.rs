@@ -9,7 +9,7 @@ use claude_mem_agents::transcript::Entry;
 use claude_mem_core::capture::redact::Redactor;
 use claude_mem_core::conversation::{Cursor, Position};
 use claude_mem_core::settings::Settings;
-use claude_mem_store::{self as store, Store};
+use claude_mem_store::{self as store, Store, TurnRecord};
 
 use crate::changes::Changes;
 use crate::clock::Clock;
@@ -64,6 +64,31 @@ impl Capture<'_> {
         }
         messages.extend(self.store_entries(session, batch, &mut cursor)?);
         Ok(self.extract_notes(session, &messages)?)
+    }
+
+    /// Closes the turns that the transcript has gained while memory was off, so that not even an import records them.
+    pub fn pass_over(&self, session: &Session) -> Result<()> {
+        let Some((agent, path)) = &session.transcript else { return Ok(()) };
+        let mut cursor = self.store.sessions().cursor(&session.id)?;
+        let Some(transcript) = agent.read_transcript(path, cursor, None)? else { return Ok(()) };
+        let mut keys = Vec::new();
+        for entry in transcript.entries {
+            if let Entry::Turn(turn) = entry? {
+                (cursor.last_turn_start, cursor.last_turn) = (turn.position, Some(turn.key));
+                keys.push(turn.key);
+            }
+        }
+        self.store.write(|| {
+            for key in &keys {
+                if matches!(self.store.turns().get(key)?, TurnRecord::New) {
+                    self.store.turns().close(key)?;
+                }
+            }
+            self.store.turns().mark_gap(&session.id)?;
+            self.sessions.touch(session)?;
+            self.store.sessions().forget_transcript(&session.id)?;
+            Ok(self.store.sessions().save_cursor(&session.id, cursor)?)
+        })
     }
 
     fn store_entries(

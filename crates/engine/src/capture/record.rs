@@ -166,7 +166,8 @@ impl Capture<'_> {
         {
             self.store.turns().mark_gap(conversation)?;
         }
-        let is_about_memory = forgets || command::slash_command(&turn.question).is_some();
+        let is_about_memory =
+            forgets || command::slash_command(&turn.question).is_some() || command::switch(&turn.question).is_some();
         Ok(if is_paused { Some(Skip::Paused) } else { is_about_memory.then_some(Skip::AboutMemory) })
     }
 

@@ -8,13 +8,14 @@ use std::path::Path;
 
 use claude_mem_agents::hook::{Action, Event, Occasion, Reply, Start};
 use claude_mem_agents::{Agent, markup};
+use claude_mem_core::capture::command;
 use claude_mem_core::capture::own_words::sentences_and_arguments;
 use claude_mem_core::capture::small_talk::is_follow_up;
 use claude_mem_core::conversation::ToolCall;
 use claude_mem_core::memory::Scope;
 
 use claude_mem_core::recall::block::Block;
-use claude_mem_store::{self as store, LoggedEvent, Store};
+use claude_mem_store::{self as store, LoggedEvent, Reach, Store, Switch};
 
 use crate::capture::Capture;
 use crate::clock::Clock;
@@ -26,6 +27,7 @@ use crate::jobs::Jobs;
 use crate::notes::Notes;
 use crate::recall::{Corrections, Known, Recall};
 use crate::sessions::{Session, Sessions};
+use crate::switches::{Switches, is_off_for_this_run};
 pub use error::{Error, Result};
 pub use notices::{LOST_STORE, on_delayed_request, on_failed_request};
 
@@ -80,7 +82,30 @@ impl Hooks<'_> {
     ) -> Result<HookOutcome> {
         let session =
             Session { id: event.session, scope, transcript: event.transcript.map(|path| (agent, path)), branch };
+        let switches = Switches { store: self.store };
+        let is_off = is_off_for_this_run()
+            || switches.off_in(&session.scope.project, Some(folder), Some(&session.id))?.is_some();
         match event.action {
+            Action::Prompt(prompt) if let Some(is_on) = command::switch(&prompt) => {
+                self.switch(&session, is_off, is_on)
+            }
+            Action::Capture { .. } if is_off => {
+                Ok(self.capture.pass_over(&session).map(|()| HookOutcome::default())?)
+            }
+            _ if is_off => Ok(HookOutcome::default()),
+            Action::Prompt(prompt)
+                if agent.briefs_on_first_prompt() && !self.store.sessions().exists(&session.id)? =>
+            {
+                let (start, mut outcome) =
+                    (self.start(agent, &session, Start::WithHistory, folder)?, self.prompt(agent, &session, &prompt)?);
+                outcome.reply.context = format!("{}\n{}", start.reply.context, outcome.reply.context).trim().to_owned();
+                outcome.reply.notices.splice(..0, start.reply.notices);
+                Ok(HookOutcome {
+                    needs_worker: start.needs_worker,
+                    failure: outcome.failure.or(start.failure),
+                    ..outcome
+                })
+            }
             Action::Start(start) => self.start(agent, &session, start, folder),
             Action::StartSubagent => self.start_subagent(&session),
             Action::Prompt(prompt) => self.prompt(agent, &session, &prompt),
@@ -125,6 +150,14 @@ impl Hooks<'_> {
                 })
             }
         }
+    }
+
+    /// What was said before belongs to the state that ends.
+    fn switch(&self, session: &Session, was_off: bool, is_on: bool) -> Result<HookOutcome> {
+        Switches { store: self.store }.set(&Switch { reach: Reach::Conversation, name: session.id.clone(), is_on })?;
+        if was_off { self.capture.pass_over(session) } else { self.capture.read_transcript(session, None) }?;
+        let notices = vec![notices::on_switch(is_on, is_off_for_this_run())];
+        Ok(HookOutcome { reply: Reply { notices, ..Reply::default() }, ..HookOutcome::default() })
     }
 
     /// Only the request to remember or forget that the event's prompt holds. It is for a process that can wait for the store.

@@ -12,6 +12,7 @@ use claude_mem_core::text::measure::{counted, is_chinese};
 use claude_mem_store::Notice;
 
 use crate::commands::{CommandResult, Forgotten, quoted, say};
+use crate::switches::OFF_VARIABLE;
 
 const RULE_WIDTH: usize = 400;
 const MAX_LISTED: usize = 10;
@@ -52,6 +53,16 @@ pub fn on_delayed_request(prompt: &str) -> Option<Reply> {
 fn on_request(prompt: &str, told: String, outcome: &str) -> Option<Reply> {
     let context = notice(&format!("The user's request to long-term memory {outcome}, and the user has been told."));
     command::in_prompt(prompt, markup()).map(|_| Reply { context, notices: vec![told], ..Reply::default() })
+}
+
+pub fn on_switch(is_on: bool, is_off_for_run: bool) -> String {
+    match is_on {
+        true if is_off_for_run => format!("Memory stays off, because {OFF_VARIABLE} is set."),
+        true => "Memory is on in this conversation.".to_owned(),
+        false => {
+            "Memory is off in this conversation: nothing is recorded or injected until you type mem:on.".to_owned()
+        }
+    }
 }
 
 pub fn at_start(no_model: Option<claude_mem_embed::Error>, is_paused: bool, waiting: Option<usize>) -> Vec<String> {

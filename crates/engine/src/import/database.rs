@@ -30,6 +30,10 @@ impl Database {
         open_read_only(path).map(Self).map_err(unreadable)
     }
 
+    pub fn read<T>(&self, read: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T> {
+        read(&self.0).map_err(unreadable)
+    }
+
     /// Empty if there is no such table.
     pub fn columns(&self, table: &str) -> Result<Vec<Column>> {
         let read = || -> rusqlite::Result<_> {

@@ -5,7 +5,9 @@ use super::input::{Input, Misfit, advice_for};
 use super::{Error, Result};
 use super::{Fields, Format, Item, Owner, Position, Project, Reading, Sink, records};
 use claude_mem_agents::claude_code::transcript::Parser;
+use claude_mem_agents::json_lines;
 use claude_mem_agents::transcript::Entry;
+use claude_mem_platform::json;
 use claude_mem_platform::lines::{Line, Lines};
 
 /// A file in which none of this many records tells the format is refused.
@@ -52,6 +54,7 @@ pub fn read(input: &Input, is_document: bool, reading: &Reading, sink: &mut Sink
         format: reading.format,
         opening: Vec::new(),
         transcript: Parser::default(),
+        of_other_agent: None,
         owner: None,
         has_used_any: false,
     };
@@ -59,7 +62,9 @@ pub fn read(input: &Input, is_document: bool, reading: &Reading, sink: &mut Sink
         true => records::for_each(text, &mut |list, line| file.take(list, line)),
         false => Lines::new(text, 0).try_for_each(|line| file.take("", line.map_err(Error::at(&input.path))?)),
     })?;
-    let last_turn = std::mem::take(&mut file.transcript).finish(None);
+    let last_turn = std::mem::take(&mut file.transcript)
+        .finish(None)
+        .or(file.of_other_agent.as_mut().and_then(json_lines::Parser::finish));
     file.turn(last_turn).into_iter().try_for_each(|item| (file.sink)(Position::Whole, item))?;
     match file.misfit {
         Some(misfit) if !file.has_used_any => Err(Error::Unreadable(misfit.advice)),
@@ -77,6 +82,7 @@ struct JsonFile<'a, 's> {
     /// The records before the one that told the format.
     opening: Vec<(String, Line)>,
     transcript: Parser,
+    of_other_agent: Option<json_lines::Parser>,
     /// Of a transcript. Its first turn settles it, since later records follow the model's `cd`.
     owner: Option<Owner>,
     has_used_any: bool,
@@ -84,7 +90,24 @@ struct JsonFile<'a, 's> {
 
 impl JsonFile<'_, '_> {
     fn take(&mut self, list: &str, line: Line) -> Result<()> {
-        if list == records::OTHER {
+        if line.number == 1 && matches!(self.format, None | Some(Format::Transcript)) {
+            let record = line
+                .bytes
+                .as_ref()
+                .and_then(|bytes| serde_json::from_str(&json::lenient_text(bytes)).ok())
+                .unwrap_or_default();
+            let dialect = claude_mem_agents::DIALECTS.into_iter().find(|dialect| (dialect.is_first_record)(&record));
+            self.of_other_agent = dialect
+                .filter(|_| record["messages"].is_null())
+                .map(|dialect| json_lines::Parser::new(dialect, &self.input.path));
+        }
+        if let Some(parser) = &mut self.of_other_agent {
+            let (entries, problem) = parser.read(&line);
+            let items: Vec<Item> =
+                entries.into_iter().filter_map(|entry| self.turn(Some(entry))).chain(problem.map(Item::Bad)).collect();
+            self.has_used_any = true;
+            return items.into_iter().try_for_each(|item| (self.sink)((self.position)(line.number), item));
+        } else if list == records::OTHER {
             return (self.sink)((self.position)(line.number), Item::LeftOut("in a list that is not imported"));
         } else if self.format.is_none() && self.opening.len() < RECORDS_TO_TELL_FORMAT {
             let record = Fields::parse(&line).ok();

@@ -41,7 +41,7 @@ pub(crate) use fields::Fields;
 pub(crate) use files::is_text;
 pub use files::{Files, Found, files_in};
 pub(crate) use formats::thedotmack::PROMPT_SOURCE;
-use formats::{engram, home_made, memory_service, thedotmack};
+use formats::{engram, home_made, memory_service, opencode, thedotmack};
 pub use input::Input;
 pub use item::{Document, Foreign, Item, Owner, Project};
 
@@ -68,6 +68,7 @@ pub enum Format {
     McpMemoryService,
     Engram,
     Chatgpt,
+    Specstory,
     Document,
 }
 
@@ -130,7 +131,7 @@ pub fn read(input: &Input, reading: &Reading, sink: &mut Sink) -> Result<bool> {
     decoded(&raw[..], input.encoding).read_to_end(&mut head).map_err(Error::at(&input.path))?;
     let ending = files::ending(&input.path);
     let is_json = match reading.format {
-        Some(Format::Markdown | Format::AutoMemory | Format::Document) => false,
+        Some(Format::Markdown | Format::AutoMemory | Format::Specstory | Format::Document) => false,
         Some(Format::Sqlite) => return Err(Error::Unreadable("not a SQLite database; leave out --format".into())),
         Some(Format::Mem0) | None if matches!(&*ending, "md" | "markdown" | "mdx") => false,
         Some(_) => true,
@@ -166,6 +167,8 @@ fn read_database(database: &Database, reading: &Reading, sink: &mut Sink) -> Res
         thedotmack::read_tables(database, sink).map(|()| true)
     } else if is_observed("content") && is_observed("title") {
         engram::read_tables(database, sink).map(|()| true)
+    } else if opencode::is_one(database)? {
+        opencode::read_tables(database, sink).map(|()| true)
     } else if has(memory_service::MARK) && has("content") {
         memory_service::read_table(database, sink).map(|()| true)
     } else if has("content") {

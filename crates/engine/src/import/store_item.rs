@@ -1,10 +1,11 @@
 //! Stores one imported item, so that a repeat adds nothing and what was forgotten stays so.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
 use claude_mem_core::capture::document;
 use claude_mem_core::capture::redact::{HIDDEN, Redacted};
-use claude_mem_core::conversation::Turn;
+use claude_mem_core::conversation::{Origin, Turn};
 use claude_mem_core::id::{self, Digest, spelling};
 use claude_mem_core::memory::{Kind, Memory, Provenance, Scope, Status, StoredMemory};
 use claude_mem_core::settings::RedactionMode;
@@ -15,6 +16,7 @@ use super::Import;
 use super::{Document, Foreign, Item, PROMPT_SOURCE, Project};
 use crate::capture::Skip;
 use crate::changes::{Actor, Change};
+use crate::switches::Switches;
 
 const KNOWN: &str = "known already";
 const PAUSED: &str = "said while recording was paused";
@@ -170,7 +172,8 @@ impl<'a> Storer<'a> {
     fn turn(&mut self, scope: &Scope, turn: &Turn, stored: &mut Stored) -> Result<()> {
         let store = &self.import.store;
         // The transcript has the same prompts, with their answers.
-        if let (PROMPT_SOURCE, Some(session)) = (turn.source, &turn.origin.session)
+        if let (PROMPT_SOURCE | Provenance::Conversation("specstory" | "engram"), Some(session)) =
+            (turn.source, &turn.origin.session)
             && store.memories().has_conversation_from_other_source(
                 match &mut self.everything {
                     Some(all) => all,
@@ -181,6 +184,12 @@ impl<'a> Storer<'a> {
             )?
         {
             stored.count(Some(KNOWN));
+            return Ok(());
+        }
+        let Origin { folder, session, .. } = &turn.origin;
+        if (Switches { store }).off_in(&scope.project, folder.as_deref().map(Path::new), session.as_deref())?.is_some()
+        {
+            stored.count(Some("said where memory is off"));
             return Ok(());
         }
         let recorded = self.import.capture.record(scope, turn, None)?;

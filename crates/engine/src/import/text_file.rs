@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use super::files::{TEXT_ENDINGS, ending};
-use super::formats::{auto_memory, context, mem0};
+use super::formats::{auto_memory, context, mem0, specstory};
 use super::input::advice_for;
 use super::{Document, Format, Input, Item, Owner, Position, Project, Reading, Sink};
 use super::{Error, Result};
@@ -23,6 +23,7 @@ pub fn read(input: &Input, reading: &Reading, sink: &mut Sink) -> Result<bool> {
         reading.depth <= 1 && context::NAMES.iter().any(|name| name.eq_ignore_ascii_case(&input.name()));
     let format = match reading.format {
         Some(format) => format,
+        None if specstory::is_one(&document.text) => Format::Specstory,
         None if has_context_name => Format::Markdown,
         None if auto_memory::is_one(&path, &document.text) => Format::AutoMemory,
         None if mem0::is_markdown(&document.text) => Format::Mem0,
@@ -36,6 +37,7 @@ pub fn read(input: &Input, reading: &Reading, sink: &mut Sink) -> Result<bool> {
     let items = match format {
         Format::Markdown => context::items(owner, document),
         Format::AutoMemory => auto_memory::items(&path, document),
+        Format::Specstory => specstory::items(&document),
         Format::Mem0 => mem0::markdown_items(&document.text, reading),
         _ => vec![Item::Document(Owner::default(), document)],
     };

@@ -3,6 +3,7 @@
 mod error;
 mod quote;
 
+use claude_mem_core::capture::exchange::credited;
 use claude_mem_core::capture::redact::Redactor;
 use claude_mem_core::memory::{Confidence, Kind, Memory, Provenance, Scope, Status, StoredMemory};
 use claude_mem_core::settings::Settings;
@@ -277,6 +278,7 @@ impl McpTools<'_> {
     ) -> Result<Vec<ToolMemory>> {
         let (staleness_of, zone) = (self.recall.staleness_check(visible, BLOCK_GIT_TIMEOUT), self.clock.zone());
         let with_warning = |(memory, text): (Memory, String)| {
+            let text = credited(&memory, &text);
             let staleness = staleness_of(&memory)?;
             Ok(ToolMemory {
                 kind: memory.kind,

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use claude_mem_agents::markup;
 use claude_mem_agents::transcript::Entry;
-use claude_mem_agents::{Agent, markup};
 use claude_mem_core::capture::own_words;
 use claude_mem_core::conversation::{Cursor, Decision, Turn};
 use claude_mem_core::memory::{Memory, Scope};
@@ -25,7 +25,7 @@ const CALL_LAG: Duration = Duration::from_secs(10);
 /// The conversation in which an agent started its MCP server. After `/clear` that server goes on with the next.
 #[derive(Clone)]
 pub struct Caller {
-    pub agent: &'static dyn Agent,
+    /// Empty if the agent does not say. Its hook before the call then tells which is calling.
     pub first_session: String,
 }
 
@@ -61,12 +61,13 @@ impl McpTools<'_> {
         if self.settings.notes.strict {
             return Ok(Err(Unproven::Strict));
         }
-        let Some(Caller { agent, first_session }) = caller else { return Ok(Err(Unproven::NoConversation)) };
+        let Some(Caller { first_session }) = caller else { return Ok(Err(Unproven::NoConversation)) };
         let Some((session, path)) =
             self.store.sessions().running_in_place_of(first_session, scope, self.clock.now() - CALL_LAG)?
         else {
             return Ok(Err(Unproven::NoConversation));
         };
+        let agent = claude_mem_agents::of_transcript(&path);
         let latest_from = |cursor| -> Result<_> {
             let transcript =
                 agent.read_transcript(&path, cursor, None).or_log("read a transcript for a quote").flatten();

@@ -23,6 +23,11 @@ impl Recall<'_> {
         let (mut rules, mut notes, mut explanations) = (self.left_out(&visible, &session.id)?, Vec::new(), Vec::new());
         match call {
             ToolCall::Command(line) => rules.retain(|rule| applying::to_command(&rule.memory.content, line)),
+            ToolCall::Patch(paths) => {
+                return paths.first().map_or(Ok(Block::default()), |path| {
+                    self.notes_on_call(session, &ToolCall::Edit(path.clone()), start)
+                });
+            }
             ToolCall::Read(path) | ToolCall::Edit(path) => {
                 let inside = path.strip_prefix(self.repository.unwrap_or(start)).unwrap_or(path);
                 rules.retain(|rule| applying::to_file(&rule.memory.content, &files::with_slashes(inside)));

@@ -54,6 +54,8 @@ impl Memory {
             // Without the user's own redaction patterns, nothing may be recorded.
             caller.is_off |= !has_settings;
             caller.scope.project = engine.projects().named(&caller.scope.project)?;
+            caller.is_off |=
+                engine.switches().off_in(&caller.scope.project, None, caller.client_session.as_deref())?.is_some();
             Ok(engine.api().prepare(&request, &caller)?)
         });
         let prepared = prepared.await?;

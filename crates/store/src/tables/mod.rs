@@ -20,6 +20,7 @@ pub mod secrets;
 pub mod sessions;
 pub mod soft_deletes;
 pub mod summaries;
+pub mod switches;
 pub mod tags;
 pub mod team;
 pub mod turns;
@@ -107,6 +108,10 @@ impl Store {
 
     pub fn summaries(&self) -> summaries::Summaries<'_> {
         summaries::Summaries { store: self }
+    }
+
+    pub fn switches(&self) -> switches::Switches<'_> {
+        switches::Switches { store: self }
     }
 
     pub fn tags(&self) -> tags::Tags<'_> {

@@ -39,6 +39,15 @@ impl Sessions<'_> {
         Ok(self.store.one(sql, params![id, time.as_microsecond()], |_| Ok(()))?.is_some())
     }
 
+    pub fn exists(&self, id: &str) -> Result<bool> {
+        Ok(self.store.one("SELECT 1 FROM sessions WHERE id = ?", [id], |_| Ok(()))?.is_some())
+    }
+
+    /// No background job reads it from now on.
+    pub fn forget_transcript(&self, id: &str) -> Result<()> {
+        self.store.run("UPDATE sessions SET transcript = NULL WHERE id = ?", [id]).map(drop)
+    }
+
     pub fn mark_calling(&self, id: &str) -> Result<()> {
         self.store.run("UPDATE sessions SET calling_at = active_at WHERE id = ?", [id]).map(drop)
     }

@@ -1,6 +1,5 @@
 //! Where Claude Code keeps its files, and what `setup` puts in them.
 
-mod hook_entries;
 mod permissions;
 mod slash_commands;
 
@@ -9,13 +8,17 @@ use std::path::PathBuf;
 
 use claude_mem_platform::files::{path_in, paths_in};
 
-use super::hooks::EVENTS;
-use crate::install::{Changed, ConfigFile, Error, History, JsonServer, Launch, Result, SERVER_NAME, Wiring, json};
-use hook_entries::HookEntries;
+use super::hooks::{EVENTS, matcher};
+use crate::install::{
+    Both, Changed, ConfigFile, Error, History, HookEntries, JsonServer, Launch, Result, SERVER_NAME, Wiring, json,
+};
 
 pub const CONFIG_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 /// In the folder of each project's transcripts.
 pub const AUTO_MEMORY_FOLDER: &str = "memory";
+
+/// The timeout also lifts Claude Code's 1.5 seconds for SessionEnd.
+const HOOKS: HookEntries = HookEntries { agent: None, matcher, ..HookEntries::of("", &EVENTS) };
 
 pub fn config_folder() -> Result<PathBuf> {
     path_in(CONFIG_VARIABLE).map_or_else(|| home().map(|home| home.join(".claude")), Ok)
@@ -25,11 +28,11 @@ fn home() -> Result<PathBuf> {
     etcetera::home_dir().map_err(|_| Error::NoHome(CONFIG_VARIABLE))
 }
 
-fn settings() -> Result<ConfigFile> {
-    ConfigFile::load(config_folder()?.join("settings.json"), &HookEntries)
+pub(super) fn settings() -> Result<ConfigFile> {
+    ConfigFile::load(config_folder()?.join("settings.json"), &Both(&HOOKS, &permissions::Permissions))
 }
 
-fn mcp_servers() -> Result<ConfigFile> {
+pub(super) fn mcp_servers() -> Result<ConfigFile> {
     let folder = path_in(CONFIG_VARIABLE).map_or_else(home, Ok)?;
     ConfigFile::load(folder.join(".claude.json"), &JsonServer { allows_comments: false })
 }
@@ -55,8 +58,8 @@ pub(super) fn uninstall() -> Vec<Result<Changed>> {
 
 /// Whether `setup` has wired a working hook to the event. The plugin's hook then does nothing.
 pub fn has_hook(event: &str) -> bool {
-    let wired = settings().ok().and_then(|settings| hook_entries::wired(settings.text()).ok()).unwrap_or_default();
-    wired.iter().any(|(wired, program)| wired == event && which::which(program).is_ok())
+    let wired = settings().ok().and_then(|settings| HOOKS.wired(settings.text()).ok()).unwrap_or_default();
+    wired.iter().any(|hook| hook.event == event && which::which(&hook.program).is_ok())
 }
 
 pub(super) fn has_outdated_hooks() -> bool {
@@ -72,17 +75,15 @@ pub fn has_mcp_server() -> bool {
 
 pub(super) fn check_wiring() -> Result<Wiring> {
     let file = settings()?;
-    let (wired, path) = (file.checked(hook_entries::wired(file.text()))?, file.path.display());
+    let (wired, path) = (file.checked(HOOKS.wired(file.text()))?, file.path.display());
     let settings = file.checked(json::value(file.text()))?;
     Ok(if wired.is_empty() && settings["enabledPlugins"]["mem@claude-mem"] == true {
         Wiring::Working("the plugin supplies them".to_owned())
     } else if wired.is_empty() {
         let why = if is_present() { format!("none of ours is in {path}") } else { "Claude Code was not found".into() };
         Wiring::Incomplete(format!("{why}; `claude-mem setup` wires it up"))
-    } else if let Some(event) = EVENTS.iter().find(|event| !wired.iter().any(|(wired, _)| wired == *event)) {
-        Wiring::Broken(format!("{path} has no {event} hook of ours; run `claude-mem setup`"))
-    } else if let Some((_, program)) = wired.iter().find(|(_, program)| which::which(program).is_err()) {
-        Wiring::Broken(format!("they run {}, which is gone; run `claude-mem setup`", program.display()))
+    } else if let broken @ Wiring::Broken(_) = HOOKS.check(&file, None)? {
+        broken
     } else if settings["disableAllHooks"] == true {
         Wiring::Broken(format!("{path} sets disableAllHooks; remove that"))
     } else if has_mcp_server() {

@@ -3,6 +3,8 @@
 use jsonc_parser::cst::{CstNode, CstRootNode};
 
 use crate::claude_code::hooks::FREE_TOOLS;
+use crate::install::json::{strict_tree, written};
+use crate::install::{Entries, Launch, Part};
 use crate::install::{Malformed, SERVER_NAME};
 
 fn names() -> [String; FREE_TOOLS.len()] {
@@ -43,5 +45,29 @@ pub fn remove(root: &CstRootNode) {
     }
     if permissions.properties().is_empty() {
         all.remove();
+    }
+}
+
+pub struct Permissions;
+
+impl Entries for Permissions {
+    fn part(&self) -> Part {
+        Part::Hooks
+    }
+
+    /// They count only beside the hooks.
+    fn are_in(&self, _: &str) -> Result<bool, Malformed> {
+        Ok(false)
+    }
+
+    fn added_to(&self, text: &str, _: &Launch) -> Result<String, Malformed> {
+        let root = strict_tree(text)?;
+        add(&root).map(|()| written(text, &root))
+    }
+
+    fn removed_from(&self, text: &str) -> Result<String, Malformed> {
+        let root = strict_tree(text)?;
+        remove(&root);
+        Ok(written(text, &root))
     }
 }

@@ -7,8 +7,10 @@ use claude_mem_platform::files;
 
 use crate::install::{Changed, Error, Part, Result, read_if_there};
 
-const COMMANDS: [(&str, &str); 5] = [
+const COMMANDS: [(&str, &str); 7] = [
     ("forget.md", include_str!("../../../../../plugin/commands/forget.md")),
+    ("off.md", include_str!("../../../../../plugin/commands/off.md")),
+    ("on.md", include_str!("../../../../../plugin/commands/on.md")),
     ("remember.md", include_str!("../../../../../plugin/commands/remember.md")),
     ("review.md", include_str!("../../../../../plugin/commands/review.md")),
     ("search.md", include_str!("../../../../../plugin/commands/search.md")),

@@ -16,10 +16,6 @@ use claude_mem_platform::lines::Lines;
 use crate::transcript::{Entry, Error, Result, Transcript};
 pub use parser::Parser;
 
-pub(super) fn end(path: &Path) -> Position {
-    Position::from_raw(path.metadata().map_or(0, |metadata| metadata.len()))
-}
-
 pub(super) fn read(path: &Path, cursor: Cursor, final_answer: Option<&str>) -> Result<Option<Transcript>> {
     let mut entries = match Entries::open(path, cursor.last_turn_start, final_answer) {
         // There is none before the first answer, or if the user told Claude Code to keep none.

@@ -1,7 +1,6 @@
 //! Assembles the records of a transcript into turns: a human prompt and the answers to it.
 
 use std::collections::HashMap;
-use std::path::Path;
 
 use claude_mem_core::conversation::Origin;
 use claude_mem_core::conversation::{Position, Report, Step, Turn, Undone, answer_digest};
@@ -14,10 +13,10 @@ use super::records::{self, Record};
 use super::rewinds::Rewinds;
 use super::tools::{Call, Effect};
 use crate::transcript::Entry;
+use crate::turns::add_step;
 
 const SOURCE: Provenance = Provenance::Conversation("claude-code");
-/// The paths kept for one turn.
-const MAX_EDITED_PATHS: usize = 20;
+
 /// So many places of a torn line are tried as the start of a record.
 const MAX_RECORD_STARTS: usize = 100;
 
@@ -174,15 +173,7 @@ impl OpenTurn {
     fn apply(&mut self, effect: Effect) {
         let turn = &mut self.turn;
         match effect {
-            Effect::Step(Step::Edited(path)) => {
-                let inside = turn.origin.folder.as_ref().and_then(|folder| Path::new(&path).strip_prefix(folder).ok());
-                let path = inside.and_then(Path::to_str).unwrap_or(&path).to_owned();
-                if !turn.edited_paths.contains(&path) && turn.edited_paths.len() < MAX_EDITED_PATHS {
-                    turn.edited_paths.push(path.clone());
-                }
-                turn.steps.push(Step::Edited(path));
-            }
-            Effect::Step(step) => turn.steps.push(step),
+            Effect::Step(step) => add_step(turn, step),
             Effect::Decision(decision) => turn.decisions.push(decision),
             Effect::Report(report) => turn.reports.push(report),
         }

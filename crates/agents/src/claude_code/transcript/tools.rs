@@ -5,6 +5,8 @@ use claude_mem_core::work::{errors, shell};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::turns::command_steps;
+
 const REFUSAL: &str = "To tell you how to proceed, the user said:";
 /// The client adds advice of its own after the user's words.
 const AFTER_REFUSAL: &str = "\n\nNote: ";
@@ -93,21 +95,14 @@ impl Call {
 
     fn command(&self, ToolResult { is_error, text: output, .. }: &ToolResult) -> Vec<Step> {
         let line = self.input["command"].as_str().unwrap_or_default();
-        let command = shell::without_contents(line);
         // Any other error is the client's own, which did not let the command run.
         let is_refused =
             *is_error && !output.trim_start_matches("Error: ").starts_with(FAILURE) && !errors::reports_one(output);
-        if is_refused || shell::only_looks(&command) || self.input["run_in_background"] == true {
-            return Vec::new();
-        }
-        let commit = shell::commit(line, output).filter(|_| !is_error || output.contains("] ")).map(Step::Committed);
-        let has_failed = *is_error || shell::hides_status(&command) && errors::reports_one(output);
-        let outcome = if has_failed {
-            Step::Failed { errors: errors::telling_lines(output), command }
+        if is_refused || self.input["run_in_background"] == true {
+            Vec::new()
         } else {
-            Step::Passed(command)
-        };
-        commit.into_iter().chain([outcome]).collect()
+            command_steps(line, output, *is_error)
+        }
     }
 
     fn refusal(&self, result: &ToolResult, details: &Value) -> Option<Effect> {

@@ -1,10 +1,9 @@
 //! The names that `--client` takes.
 
+use clap::ValueEnum;
 use claude_mem_agents::Agent;
-use claude_mem_agents::claude_code::ClaudeCode;
-use claude_mem_agents::mcp_clients::McpClient;
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Client {
     ClaudeCode,
     #[value(alias = "desktop")]
@@ -14,21 +13,14 @@ pub enum Client {
     Codex,
     #[value(alias = "gemini-cli")]
     Gemini,
-}
-
-pub enum Support {
-    Hooks(&'static dyn Agent),
-    ToolsOnly(McpClient),
+    Opencode,
+    #[value(alias = "copilot-cli")]
+    Copilot,
 }
 
 impl Client {
-    pub fn support(self) -> Support {
-        match self {
-            Self::ClaudeCode => Support::Hooks(&ClaudeCode),
-            Self::ClaudeDesktop => Support::ToolsOnly(McpClient::ClaudeDesktop),
-            Self::Cursor => Support::ToolsOnly(McpClient::Cursor),
-            Self::Codex => Support::ToolsOnly(McpClient::Codex),
-            Self::Gemini => Support::ToolsOnly(McpClient::Gemini),
-        }
+    /// `None` for Claude Desktop, which has no hooks.
+    pub fn agent(self) -> Option<&'static dyn Agent> {
+        claude_mem_agents::named(self.to_possible_value()?.get_name())
     }
 }

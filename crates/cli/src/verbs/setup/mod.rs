@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-use claude_mem_agents::Agent;
-use claude_mem_agents::install::{Changed, Launch, Part};
-use claude_mem_agents::mcp_clients::McpClient;
+use claude_mem_agents::install::{Changed, Launch, Part, Wiring};
+use claude_mem_agents::{Agent, claude_desktop};
+
 use claude_mem_embed::{Progress, Source};
 use claude_mem_engine::Engine;
 use claude_mem_engine::import::ImportOptions;
@@ -19,20 +19,20 @@ use serde::Serialize;
 use super::import;
 use super::reindex::embed_with_progress;
 use crate::args::Common;
-use crate::context::Context;
+use crate::context::{Context, current_folder};
 use crate::home::{HOME_VARIABLE, Home, MODELS_VARIABLE};
 use crate::output::{self, GOOD};
-pub use clients::{Client, Support};
+pub use clients::Client;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Ask nothing, and import past conversations and other tools' memories
+    /// Ask nothing, wire up every agent that is found, and import past conversations and other tools' memories
     #[arg(long, short)]
     yes: bool,
     /// Import nothing
     #[arg(long)]
     no_import: bool,
-    /// Register the MCP server with this agent, instead of wiring up Claude Code; may be repeated
+    /// Wire up this agent, instead of those that are found; may be repeated
     #[arg(long = "client", value_name = "CLIENT", ignore_case = true, conflicts_with = "model_only")]
     clients: Vec<Client>,
     /// Only fetch the model
@@ -57,43 +57,23 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
     done.model = attempt(
         fetch_model(&home.models(), args.model_from.clone()).and_then(|was_damaged| remake_vectors(&home, was_damaged)),
     );
-    let (mut agents, mut tools_only) = (Vec::new(), Vec::new());
-    for (at, client) in args.clients.iter().enumerate() {
-        match client.support() {
-            _ if args.clients[..at].contains(client) => {}
-            Support::Hooks(agent) => agents.push(agent),
-            Support::ToolsOnly(client) => tools_only.push(client),
-        }
-    }
-    if args.clients.is_empty() && !args.model_only {
-        agents.push(claude_mem_agents::DEFAULT);
-    }
+    let agents = if args.model_only { Vec::new() } else { chosen(&args)? };
     for agent in &agents {
-        if !agent.is_present() {
-            output::note(format!(
-                "{} was not found. Run `claude-mem setup` again once it is installed.",
-                agent.title()
-            ));
-            continue;
-        }
-        for part in agent.install() {
-            let has_hooks = part.as_ref().is_ok_and(|changed| changed.part == Part::Hooks);
+        let parts = agent.install(&launch(common, common.project.clone())?);
+        let has_hooks = parts.iter().flatten().any(|changed| changed.part == Part::Hooks);
+        for part in parts {
             attempt(part.map(report).map_err(Into::into));
-            if has_hooks {
-                output::note(
-                    "  Claude may use the tools search, get and remember without asking. `claude-mem uninstall` undoes that.",
-                );
-            }
-            if has_hooks && path_in(HOME_VARIABLE).is_some() {
-                output::note(format!("  {} needs the same {HOME_VARIABLE} in its environment.", agent.title()));
-            }
-            done.hooks |= has_hooks;
         }
+        if has_hooks {
+            next_steps(*agent)?.iter().for_each(|step| output::note(format!("  {step}")));
+        }
+        done.hooks |= has_hooks;
     }
-    for client in tools_only {
-        attempt(register(client, common));
+    if args.clients.contains(&Client::ClaudeDesktop) {
+        attempt(register_with_desktop(common));
     }
-    if !agents.is_empty() {
+    let has_only_desktop = !args.clients.is_empty() && args.clients.iter().all(|client| client.agent().is_none());
+    if !args.model_only && !has_only_desktop {
         attempt(prepare_store(&args, &agents, common).map(|added| done.imported = added));
     }
     if !failures.is_empty() {
@@ -101,8 +81,8 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
     }
     common.print(&done, || match (args.model_only, done.hooks) {
         (true, _) => "The model is ready.".to_owned(),
-        (_, true) => "Ready. New Claude Code sessions are recorded and remembered.".to_owned(),
-        (_, false) if agents.is_empty() => "Ready. Restart the agent to give it the memory tools.".to_owned(),
+        (_, true) => "Ready. New sessions are recorded and remembered.".to_owned(),
+        (_, false) if has_only_desktop => "Ready. Restart the agent to give it the memory tools.".to_owned(),
         (_, false) => "Ready for the command line. Try `claude-mem remember TEXT`.".to_owned(),
     })
 }
@@ -145,22 +125,63 @@ pub fn fetch_model(models: &Path, folder: Option<PathBuf>) -> Result<bool> {
     Ok(was_damaged)
 }
 
-/// Such an agent does not pass its environment on, so its file gets the scope and our folders.
-fn register(client: McpClient, common: &Common) -> Result<()> {
-    let (mut launch, mut project) = (Launch::plain()?, common.project.clone());
-    if client == McpClient::ClaudeDesktop && project.is_none() {
-        let here = project.insert(Context::here(common)?.scope.project);
+/// Those that were named. Otherwise Claude Code, and each other that is found and that the user wants.
+fn chosen(args: &Args) -> Result<Vec<&'static dyn Agent>> {
+    let mut agents = Vec::new();
+    for agent in claude_mem_agents::ALL {
+        let (title, is_default) = (agent.title(), agent.name() == claude_mem_agents::DEFAULT.name());
+        let is_named =
+            args.clients.iter().any(|client| client.agent().is_some_and(|named| named.name() == agent.name()));
+        if is_default && (is_named || args.clients.is_empty()) && !agent.is_present() {
+            output::note(format!("{title} was not found. Run `claude-mem setup` again once it is installed."));
+        } else if !args.clients.is_empty() || !agent.is_present() {
+            agents.extend(is_named.then_some(agent));
+        } else if is_default || args.yes || output::confirm(&format!("Give {title} the same memory?"), true)? {
+            agents.push(agent);
+        } else {
+            output::note(format!("Left out {title}. `claude-mem setup --client {}` wires it up.", agent.name()));
+        }
+    }
+    Ok(agents)
+}
+
+/// Trust is the user's to grant, so they are only told how.
+fn next_steps(agent: &dyn Agent) -> Result<Vec<String>> {
+    let own = match agent.check_wiring(&current_folder()?) {
+        _ if agent.name() == claude_mem_agents::DEFAULT.name() => Some(
+            "Claude may use the tools search, get and remember without asking. `claude-mem uninstall` undoes that."
+                .to_owned(),
+        ),
+        Ok(Wiring::Incomplete(step)) => Some(format!("{step}.")),
+        _ => None,
+    };
+    let variable =
+        path_in(HOME_VARIABLE).map(|_| format!("{} needs the same {HOME_VARIABLE} in its environment.", agent.title()));
+    Ok(own.into_iter().chain(variable).collect())
+}
+
+fn register_with_desktop(common: &Common) -> Result<()> {
+    let project = Context::here(common)?.scope.project;
+    if common.project.is_none() {
         output::note(format!(
-            "Claude Desktop has no working folder, so it gets the project {here}. --project names another."
+            "Claude Desktop has no working folder, so it gets the project {project}. --project names another."
         ));
     }
+    Ok(claude_desktop::config_file()?
+        .install(&launch(common, common.project.clone().or(Some(project)))?)
+        .map(report)?)
+}
+
+/// Most agents do not pass their environment on to a server, so their files get the scope and our folders.
+fn launch(common: &Common, project: Option<String>) -> Result<Launch> {
+    let mut launch = Launch::plain()?;
     for (flag, value) in [("--project", &project), ("--user", &common.user), ("--role", &common.role)] {
         launch.arguments.extend(value.iter().flat_map(|value| [flag.to_owned(), value.clone()]));
     }
     for variable in [HOME_VARIABLE, MODELS_VARIABLE] {
         path_in(variable).map(|folder| launch.set_folder(variable, folder)).transpose()?;
     }
-    Ok(client.install(launch).map(report)?)
+    Ok(launch)
 }
 
 fn report(Changed { part, path, backup }: Changed) {

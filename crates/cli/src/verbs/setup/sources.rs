@@ -31,10 +31,12 @@ pub fn found(agents: &[&dyn Agent]) -> Result<Vec<Source>> {
     for (path, remark) in [
         (of_thedotmack.map(|folder| folder.join("claude-mem.db")), " It is thedotmack/claude-mem's, and is only read."),
         (path_in("MEMORY_FILE_PATH"), ""),
+        (etcetera::home_dir().ok().map(|home| home.join(".engram/engram.db")), " It is engram's, and is only read."),
+        (Some(here.join(".specstory/history")), ""),
         (Some(here.join("CONTEXT.md")), ""),
         (Some(here.join("claude_memory.json")), ""),
     ] {
-        if let Some(path) = path.filter(|path| path.is_file()) {
+        if let Some(path) = path.filter(|path| path.exists()) {
             sources.push(Source { name: path.display().to_string(), remark, files: files_in(&[path])? });
         }
     }

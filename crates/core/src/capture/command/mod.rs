@@ -67,6 +67,15 @@ pub fn slash_command(prompt: &str) -> Option<(&str, &str)> {
     Some(typed.split_once(char::is_whitespace).map_or((typed, ""), |(name, text)| (name, text.trim())))
 }
 
+/// Whether a prompt that turns memory off or on for its conversation turns it on. Some agents refuse an unknown slash.
+pub fn switch(prompt: &str) -> Option<bool> {
+    let typed = prompt.trim().trim_start_matches('/');
+    [("mem:on", true), ("mem:off", false)]
+        .into_iter()
+        .find(|(name, _)| typed.eq_ignore_ascii_case(name))
+        .map(|(_, is_on)| is_on)
+}
+
 /// A request to forget comes first, since such a prompt must not be kept.
 pub fn in_prompt(prompt: &str, markup: &Markup) -> Option<Command> {
     let (subject, notes) = requests(prompt, markup);

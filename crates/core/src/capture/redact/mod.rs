@@ -246,6 +246,7 @@ mod tests {
         for form in [
             "SECRET_KEY_BASE=§",
             "DB_PW=§",
+            "AccountName=a;AccountKey=§;EndpointSuffix=b",
             "export CLAUDE_MEM_KEY=§",
             "DB_PASSWORD=Xk(§",
             "DB_PASSWORD: ${DB_PASSWORD:-§}",

@@ -15,7 +15,6 @@ use crate::text::cues::{has_any, starts_with_any};
 static PROVIDERS: LazyLock<leakguard::Redactor> = LazyLock::new(|| {
     leakguard::Redactor::only(&[
         Leak::AwsAccessKey,
-        Leak::AzureConnectionString,
         Leak::DiscordToken,
         Leak::GitHubToken,
         Leak::GoogleApiKey,

@@ -11,5 +11,7 @@ pub mod home_made;
 pub mod knowledge_graph;
 pub mod mem0;
 pub mod memory_service;
+pub mod opencode;
 pub mod own;
+pub mod specstory;
 pub mod thedotmack;
