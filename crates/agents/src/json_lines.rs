@@ -46,7 +46,7 @@ impl Parser {
             Err(problem) => return (Vec::from_iter(self.finish()), Some(problem)),
         };
         let (said, position) = ((self.dialect.read)(&record, &self.path), Position::from_raw(line.offset));
-        self.is_automated |= line.offset == 0 && said.iter().any(|said| matches!(said, Said::Foreign));
+        self.is_automated |= said.iter().any(|said| matches!(said, Said::Foreign));
         let at = record["timestamp"].as_str().and_then(|time| time.parse().ok());
         (
             said.into_iter()

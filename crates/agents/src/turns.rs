@@ -22,7 +22,7 @@ pub enum Said {
         id: String,
         text: String,
     },
-    /// Another program's message, or a prompt that could not be read. What answers it is not recorded.
+    /// A program started the conversation, so none of it is the user's.
     Foreign,
     Answer(String),
     Step(Step),

@@ -25,6 +25,11 @@ impl Switches<'_> {
         self.store.write(|| self.store.switches().set(switch))
     }
 
+    /// All but those for conversations, the latest first.
+    pub fn list(&self) -> Result<Vec<Switch>> {
+        self.store.switches().all(None)
+    }
+
     /// The switch that turns memory off there, if one does.
     pub fn off_in(&self, project: &str, folder: Option<&Path>, conversation: Option<&str>) -> Result<Option<Switch>> {
         let mut switches = self.store.switches().all(conversation)?;

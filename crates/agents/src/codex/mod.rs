@@ -29,6 +29,8 @@ const HOOKS: HookEntries = HookEntries {
 const MAX_CONTEXT_BYTES: usize = 9_900;
 const TRUST: &str = "Codex runs no hook until you trust it: start `codex`, and approve ours in /hooks";
 
+const DISABLED: &str = "Codex runs no hook while its config.toml sets features.hooks to false; remove that";
+
 pub struct Codex;
 
 fn folder() -> Result<PathBuf> {
@@ -120,7 +122,9 @@ impl Agent for Codex {
             let key = format!("{}:{}:{}:{}", file.path.display(), hook.event, hook.place.0, hook.place.1);
             trusted.contains(&key.replace('_', "").to_lowercase())
         };
-        HOOKS.check(&file, (!file.checked(HOOKS.wired(file.text()))?.iter().all(is_trusted)).then_some(TRUST))
+        let is_disabled = config.get("features").and_then(|features| features.get("hooks")?.as_bool()) == Some(false);
+        let lacks_trust = !file.checked(HOOKS.wired(file.text()))?.iter().all(is_trusted);
+        HOOKS.check(&file, is_disabled.then_some(DISABLED).or(lacks_trust.then_some(TRUST)))
     }
 
     fn history(&self) -> Result<Vec<History>> {

@@ -78,6 +78,9 @@ impl ConfigFile {
         let (path, setup) = (self.path.display(), format!("`claude-mem setup --client {agent}`"));
         let program = Launch::plain()?.program;
         Ok(match self.has_ours()? {
+            false if self.text.is_some() => {
+                Wiring::Incomplete(format!("{path} is another program's; move it, and run {setup}"))
+            }
             false => Wiring::Incomplete(format!("there is no {path}; {setup} wires it up")),
             true if self.text().replace('\\', "").contains(&program.replace('\\', "")) => {
                 Wiring::Working(format!("all are in {path}"))

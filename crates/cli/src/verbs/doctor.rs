@@ -185,7 +185,14 @@ fn team(Context { engine, scope, .. }: &Context) -> Result<Option<(Health, Strin
 }
 
 fn hooks(agent: &dyn Agent) -> Finding {
+    // Claude Code's plugin needs no entries.
+    let is_default = agent.name() == claude_mem_agents::DEFAULT.name();
+    let lacking =
+        || agent.config_files().into_iter().flatten().find(|file| !is_default && !file.has_ours().unwrap_or(false));
     Ok(match agent.check_wiring(&current_folder()?)? {
+        Wiring::Working(_) if let Some(file) = lacking() => {
+            (Health::Warning, format!("our MCP server is not in {}; run `claude-mem setup`", file.path.display()))
+        }
         Wiring::Working(detail) => (Health::Ok, detail),
         Wiring::Incomplete(detail) => (Health::Warning, detail),
         Wiring::Broken(detail) => (Health::Failed, detail),

@@ -34,9 +34,14 @@ pub fn run(args: Args, common: &Common, is_on: bool) -> Result<()> {
     let switch = Switch { reach, name, is_on };
     engine.switches().set(&switch)?;
     let here = engine.switches().off_in(&scope.project, Some(&current_folder()?), None)?;
+    let outranks = |other: &&Switch| other.is_on && other.reach < reach;
+    let staying_on: Vec<String> = engine.switches().list()?.iter().filter(outranks).map(place).collect();
     common.print(&switch, || {
         let state = if is_on { "on" } else { "off" };
         let remark = match (is_on, reach, here) {
+            (false, ..) if !staying_on.is_empty() => {
+                format!(" It stays on {}, by a switch that comes first.", staying_on.join(" and "))
+            }
             (false, Reach::All, _) => " `claude-mem on` turns it on for one project.".to_owned(),
             (false, ..) => " Nothing is recorded or injected there.".to_owned(),
             (true, _, Some(other)) => format!(" It stays off {}.", place(&other)),

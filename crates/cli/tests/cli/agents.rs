@@ -93,7 +93,8 @@ fn cursor_and_copilot_are_answered_as_their_docs_say_and_nothing_comes_twice() {
         json!({"type": "user.message", "id": "1", "data": {"content": "Which port is it?"}}),
         json!({"type": "assistant.message", "data": {"content": "It is 9090."}}),
     ];
-    let transcript = world.write("events.jsonl", lines.map(|line| format!("{line}\n")).concat());
+    let transcript = world.write("events.jsonl", lines.map(|line| format!("\r\n{line}\r\n")).concat());
+    assert_eq!(World::without_model().json(&["import", &transcript])["added"], 1);
     hook("copilot", json!({"sessionId": "b", "transcriptPath": transcript}));
     assert!(world.text(&["list"]).contains("Which port is it? Copilot: It is 9090."));
     assert_eq!(world.json(&["uninstall"])["changed"].as_array().unwrap().len(), 4);

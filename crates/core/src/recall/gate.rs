@@ -18,7 +18,7 @@ use crate::text::words::is_identifier;
 use crate::vector::dot;
 
 /// The gate opens at this estimated chance that a shown memory bears on the prompt.
-pub const THRESHOLD: f32 = 0.34;
+pub const THRESHOLD: f32 = 0.32;
 /// There are many more lines of chat than notes, so one of them is more often near by accident.
 const CHAT_THRESHOLD: f32 = 0.45;
 /// For a note that was only guessed, and for any note where a coding task is like no earlier turn.

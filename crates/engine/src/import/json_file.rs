@@ -56,6 +56,7 @@ pub fn read(input: &Input, is_document: bool, reading: &Reading, sink: &mut Sink
         transcript: Parser::default(),
         of_other_agent: None,
         owner: None,
+        has_begun: false,
         has_used_any: false,
     };
     input.text(|text| match is_document {
@@ -85,12 +86,13 @@ struct JsonFile<'a, 's> {
     of_other_agent: Option<json_lines::Parser>,
     /// Of a transcript. Its first turn settles it, since later records follow the model's `cd`.
     owner: Option<Owner>,
+    has_begun: bool,
     has_used_any: bool,
 }
 
 impl JsonFile<'_, '_> {
     fn take(&mut self, list: &str, line: Line) -> Result<()> {
-        if line.number == 1 && matches!(self.format, None | Some(Format::Transcript)) {
+        if !std::mem::replace(&mut self.has_begun, true) && matches!(self.format, None | Some(Format::Transcript)) {
             let record = line
                 .bytes
                 .as_ref()

@@ -153,9 +153,12 @@ impl Recall<'_> {
             )?;
         }
         let is_answered = if resumes {
-            self.handover(&visible, self.branch, session)?
-                .add_to(&mut draft, staleness, &HashSet::new())
-                .map(|()| true)?
+            let mut handover = self.handover(&visible, self.branch, session)?;
+            // After so long, "continue" hardly means a chat that merely trailed off.
+            handover
+                .last_exchange
+                .take_if(|last| now.timestamp().duration_since(last.created_at) > work::LOOSE_END_LIFE);
+            handover.add_to(&mut draft, staleness, &HashSet::new()).map(|()| true)?
         } else if let Some(period) = pool.corpus.period.filter(|_| query.asks_only_for_a_time) {
             self.add_conversations(&visible, period, session, &mut draft)?
         } else if let Some(fix) = self.fix_for_paste(&visible, prompt)?.filter(|fix| !context.contains(&fix.key)) {

@@ -28,6 +28,7 @@ const LATEST: u32 = 3000;
 const OF_OWN_BRANCH: usize = 500;
 const OF_OTHER_BRANCH: usize = 120;
 const MAX_OTHER_BRANCHES: usize = 3;
+pub(super) const LOOSE_END_LIFE: SignedDuration = SignedDuration::from_hours(24 * 90);
 const OTHER_BRANCH_LIFE: SignedDuration = SignedDuration::from_hours(24 * 30);
 /// A turn from further in the future has a wrong clock, and would stay the latest for good.
 pub(super) const CLOCK_SKEW: SignedDuration = SignedDuration::from_hours(24);

@@ -54,9 +54,10 @@ impl<'t> Named<'t> {
             text[text.ceil_char_boundary(at.start.saturating_sub(NEAR_BYTES))..at.start].rsplit('\n').next()?;
         // As in "API key: …" and "public key: …".
         if let Some(word) = before.strip_suffix(' ').and_then(|before| before.rsplit(' ').next())
-            && name.eq_ignore_ascii_case("key")
+            && (name.eq_ignore_ascii_case("key")
+                || name.eq_ignore_ascii_case("token") && is_among(&word.to_ascii_lowercase(), "design color page"))
         {
-            label = Label::of(&format!("{word} key"))?;
+            label = Label::of(&format!("{word} {name}"))?;
         }
         (!before.ends_with('/') || label > Label::Vague).then_some(Self { text, name, before, end: at.end, label })
     }

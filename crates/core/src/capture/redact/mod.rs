@@ -142,6 +142,10 @@ impl Redactor {
     }
 
     fn labels_hidden(&self, mut memory: Memory) -> Redacted<Memory> {
+        // A tag is in lower case by now, and the user's pattern may not be.
+        memory.tags.retain(|tag| {
+            !self.own_patterns.iter().any(|pattern| !pattern.is_match(tag) && pattern.is_match(&tag.to_uppercase()))
+        });
         let optional =
             [&mut memory.quote, &mut memory.speaker, &mut memory.topic, &mut memory.branch].into_iter().flatten();
         let lists = [&mut memory.tags, &mut memory.paths, &mut memory.guard_paths, &mut memory.guard_commands];
@@ -316,6 +320,7 @@ mod tests {
             "docker run -v $PWD:/app img; const token = tokens[0]; connect(user=user, password=password)",
             "PASSWORD_MIN_LENGTH=12 JWT_SECRET_FILE=/run/secrets/jwt render_pass: RenderPass,",
             "grep -- '-----BEGIN PRIVATE KEY-----' . and then explain the ledger",
+            "fn check(password: &str); design token: color-primary-500. The password is argon2id-hashed before storage.",
             "How does the <private> tag work? And what does `<private>` hide?",
         ] {
             assert_eq!(hide(text), text);

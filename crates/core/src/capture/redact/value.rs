@@ -218,7 +218,9 @@ fn is_placeholder(text: &str) -> bool {
 
 /// A call, an index, a field or an operator.
 fn is_code(text: &str) -> bool {
-    if ["!secret", "!vault", "!Ref", "!Sub", "!env"].contains(&text) {
+    let is_borrowed =
+        text.strip_prefix('&').is_some_and(|name| is_identifier(name) && !name.contains(char::is_numeric));
+    if is_borrowed || ["!secret", "!vault", "!Ref", "!Sub", "!env"].contains(&text) {
         return true;
     }
     let text = text.trim_start_matches(['&', '*', '!', '@', ':']);
@@ -258,7 +260,9 @@ fn is_term(text: &str) -> bool {
     let is_version = letters.is_empty() && text.is_ascii() && text.contains(['.', '-', ':', '/', '+']);
     let is_validation =
         text.contains('|') && text.split('|').all(|rule| is_identifier(rule.trim_end_matches(char::is_numeric)));
-    is_validation
+    let is_qualified = text.rsplit_once('-').is_some_and(|(term, word)| is_prose(word) && is_term(term));
+    is_qualified
+        || is_validation
         || is_amount
         || is_version
         || text.contains(char::is_numeric)

@@ -7,7 +7,7 @@ use claude_mem_core::memory::MAX_NOTE_CHARACTERS;
 use claude_mem_core::notes::named_files;
 use claude_mem_core::recall::markdown::TITLES;
 use claude_mem_core::text::cues::{has_any, starts_with_any};
-use claude_mem_core::text::measure::{is_chinese, is_cjk};
+use claude_mem_core::text::measure::{is_chinese, is_cjk, one_line};
 use claude_mem_core::text::words::content_words;
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
@@ -31,6 +31,10 @@ const REFERENCE: &str =
     "further reading|references|see also|links|structure|layout|key files|目录结构|项目结构|参考|相关文档";
 /// A heading with these says when its bullets hold.
 const CONDITIONS: &str = "when|whenever|before|after|if|unless|only|ask first|approval|checklist|definition of done|之前|之后|提交前|发布前|时|如果|清单";
+/// A heading with these says where its bullets hold, and another section may say the opposite.
+const SCOPES: &str = "production|prod|staging|local|locally|legacy|frontend|backend|client|server|mobile|ios|android|windows|macos|linux|\
+    python|go|rust|java|kotlin|swift|ruby|php|typescript|javascript|sql|css|shell|生产|线上|测试环境|本地|前端|后端|旧";
+const POINTING: &str = "following|below|these|以下|下列|如下|下面";
 const OBLIGING: &str = "must|always|never|should|do not|don't|必须|不要|禁止|不得|务必";
 const PROCEDURE: &str = "steps|how to|process|procedure|workflow|release|releasing|步骤|流程";
 /// A longer heading is a sentence, in which such a word is there by chance.
@@ -100,12 +104,19 @@ pub fn parse(text: &str) -> (Vec<Bullet>, String) {
             }
             Event::Start(Tag::Paragraph) => paragraph = Some(range),
             Event::Start(Tag::List(first_number)) => {
-                let before = paragraph
-                    .take()
-                    .filter(|before| text.get(before.end..range.start).is_some_and(|gap| gap.trim().is_empty()));
+                let before = paragraph.take().filter(|before| {
+                    text.get(before.end..range.start)
+                        .is_some_and(|gap| gap.trim_matches([' ', '\t', '\n', '>']).is_empty())
+                });
                 if let Some(before) = before.filter(|before| before.start >= taken) {
                     let line = text[before.clone()].trim_end().rsplit('\n').next().unwrap_or_default();
-                    if is_lead_in(line) {
+                    let whole = &text[before.clone()];
+                    let announces = |sentence: &&str| forbids(sentence) && has_any(sentence, POINTING);
+                    if let Some(sentence) =
+                        whole.split(['.', '。', '!', '！']).find(announces).filter(|_| !is_lead_in(line))
+                    {
+                        leads.push(Lead { text: bare(&one_line(sentence)), level: LINE_LEVEL, end: range.end });
+                    } else if is_lead_in(line) {
                         leads.push(Lead { text: bare(line), level: LINE_LEVEL, end: range.end });
                         take(before.start + text[before.clone()].trim_end().len() - line.len()..before.end, &mut taken);
                     }
@@ -171,6 +182,8 @@ fn bullet(own: &str, leads: &[Lead]) -> Bullet {
         () => {
             lead.level == LINE_LEVEL
                 || has_any(&lead.text, CONDITIONS)
+                || has_any(&lead.text, SCOPES)
+                || lead.text.contains(['`', '/'])
                 || at + 1 == leads.len() && kind.is_none() && content_words(said) < SENTENCE_WORDS
         }
     };
@@ -197,7 +210,7 @@ fn fits(text: &str) -> bool {
 }
 
 fn bare(line: &str) -> String {
-    line.trim_matches(|letter: char| letter.is_whitespace() || "#=-*_:：【】".contains(letter)).to_owned()
+    line.trim_matches(|letter: char| letter.is_whitespace() || "#=-*_:：【】>".contains(letter)).to_owned()
 }
 
 fn is_lead_in(line: &str) -> bool {
@@ -314,6 +327,12 @@ mod tests {
                 "## Do NOT\n- Merge what has no review\n### Instead\n- Ask",
                 &["constraint Do NOT: Merge what has no review", "constraint Do NOT: Instead: Ask"],
             ),
+            (
+                "Avoid the following. They break it.\n\n- Rename assets",
+                &["constraint Avoid the following: Rename assets"],
+            ),
+            ("> **Never:**\n> - Push to main", &["constraint Never: Push to main"]),
+            ("## Local\n- Always run the seed script", &["? Local: Always run the seed script"]),
             ("## 禁止\n- 直接改生产库，出了问题不能回滚", &["constraint 禁止：直接改生产库，出了问题不能回滚"]),
             (
                 "# Rules\n## Files\n- `docs/a.md` - the layout\n## Before each commit\n- [ ] Lint",
