@@ -58,7 +58,7 @@ def time_hooks(builds: dict[str, Path], is_encrypted: bool) -> None:
         print(f"\n{title}{', encrypted' if is_encrypted else ''}")
         tasks = {name: partial(hook, binary, stores[name], event) for name, binary in builds.items()}
         this, other = interleaved({**tasks}).values()
-                ratio("this / other", this / other)
+        ratio("this / other", this / other)
     print("\nThis build's hook after a failed command, beside its guard hook")
     error = "Exit code 1\nsrc/cart.ts(3,7): error TS2307: Cannot find module 'zod'."
     failure = {"hook_event_name": "PostToolUseFailure", "tool_name": "Bash", "error": error}

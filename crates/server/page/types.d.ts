@@ -1,6 +1,7 @@
 // What the server sends. Its side is in src/ui/calls.rs.
 
-type Kind = "constraint" | "preference" | "decision" | "fact" | "progress" | "summary" | "exchange" | "document" | "fix" | "work";
+type Kind =
+  "constraint" | "preference" | "decision" | "fact" | "progress" | "summary" | "exchange" | "document" | "fix" | "work";
 type Status = "active" | "proposed" | "archived";
 
 interface Memory {
@@ -72,7 +73,16 @@ interface Candidate {
   memory: Memory;
   score: Record<"total" | "meaning" | "words" | "context" | "time", number>;
   gate: { passes: boolean; reason: { by: string; value?: number | number[] } };
-  verdict: "shown" | "not_relevant" | "already_in_context" | "duplicate" | "too_many" | "over_budget" | "continued" | "unanswered" | "retracted";
+  verdict:
+    | "shown"
+    | "not_relevant"
+    | "already_in_context"
+    | "duplicate"
+    | "too_many"
+    | "over_budget"
+    | "continued"
+    | "unanswered"
+    | "retracted";
 }
 
 interface Explanation {

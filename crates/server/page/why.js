@@ -28,7 +28,9 @@ const VERDICTS = {
  * @param {number} threshold
  */
 function inWords({ by, value = 0 }, threshold) {
-  const [share, needed] = (Array.isArray(value) ? value : [value, threshold]).map((part) => `${Math.round(100 * part)}%`);
+  const [share, needed] = (Array.isArray(value) ? value : [value, threshold]).map(
+    (part) => `${Math.round(100 * part)}%`,
+  );
   /** @type {Record<string, string>} */
   const reasons = {
     chance: t(

@@ -52,7 +52,8 @@ export const ClaudeMem = async ({ client, directory }) => {
       const prompt = parts.flatMap((part) => (part.type === "text" && !part.synthetic ? [part.text] : [])).join("\n");
       if (!isSubagent) replies.push(await send("prompt", sessionID, { prompt }));
       const text = replies.flatMap((reply) => reply.context || []).join("\n");
-      if (text) parts.push({ id: `${parts.at(-1)?.id}m`, sessionID, messageID: id, type: "text", text, synthetic: true });
+      if (text)
+        parts.push({ id: `${parts.at(-1)?.id}m`, sessionID, messageID: id, type: "text", text, synthetic: true });
     },
     /** @type {(call: Call, output: {args: unknown}) => Promise<void>} */
     "tool.execute.before": async ({ tool, sessionID, callID }, { args }) => {

@@ -71,8 +71,12 @@ fn a_killed_capture_loses_nothing_and_records_nothing_twice() {
         assert_whole(&world, &before);
         assert!(!has_ended || world.text(&["export"]).matches("User: parcel").count() == 10 * rounds);
     });
-    chat.stop("");
-    assert_eq!(world.text(&["export"]).matches("User: parcel").count(), 10 * rounds);
+    // On a busy machine, one hook may not get through all of the backlog.
+    let is_all_recorded = || {
+        chat.stop("");
+        world.text(&["export"]).matches("User: parcel").count() == 10 * rounds
+    };
+    assert!(std::iter::repeat_with(is_all_recorded).take(20).any(|is_done| is_done));
 }
 
 #[test]

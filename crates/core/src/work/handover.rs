@@ -54,7 +54,9 @@ pub fn asks_to_resume(prompt: &str) -> bool {
 /// `turns` are in the order of time. The latest work comes first.
 pub fn open_in<'a>(turns: &[StoredTurn<'a>]) -> Vec<OpenWork<'a>> {
     let mut open: Vec<OpenWork> = Vec::new();
-    for (at, turn) in turns.iter().enumerate() {
+    // Reading a turn is slow, and one from further back can only matter by the latest list that a tool kept.
+    let listed = turns.iter().rposition(|turn| turn.work.todos.is_some()).unwrap_or(usize::MAX);
+    for (at, turn) in turns.iter().enumerate().skip(turns.len().saturating_sub(2 * MAX_IDLE_TURNS).min(listed)) {
         let goes_on = asks_to_resume(&turn.question)
             || is_small_talk(&turn.question)
             || turn.question.is_empty()
