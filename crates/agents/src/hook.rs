@@ -10,6 +10,9 @@ use serde_json::{Map, Value, json};
 
 use crate::turns::text;
 
+/// Where a session started. Claude Code sets it, and our entry for Cursor does.
+pub(crate) const PROJECT_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
+
 #[derive(Debug, thiserror::Error)]
 #[error("its input was not understood ({0}); upgrade claude-mem")]
 pub struct UnreadableEvent(pub String);

@@ -9,7 +9,6 @@ use serde_json::Value;
 
 use crate::hook::{Action, Event, Occasion, Reply, Start, UnreadableEvent, usual_reply};
 
-pub const PROJECT_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
 /// The events that `setup` subscribes to.
 pub const EVENTS: [&str; 8] = [
     "SessionStart",

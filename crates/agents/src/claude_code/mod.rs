@@ -13,10 +13,9 @@ use claude_mem_core::conversation::{Cursor, Markup};
 use claude_mem_platform::files::path_in;
 
 use crate::agent::Agent;
-use crate::hook::{Event, Reply, UnreadableEvent};
+use crate::hook::{Event, PROJECT_VARIABLE, Reply, UnreadableEvent};
 use crate::install::{Changed, ConfigFile, History, Launch, Result, Wiring};
 use crate::transcript::Transcript;
-pub use hooks::PROJECT_VARIABLE;
 
 pub struct ClaudeCode;
 

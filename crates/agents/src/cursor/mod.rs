@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use claude_mem_core::conversation::{Cursor as ReadCursor, Origin, ToolCall};
 use serde_json::{Value, json};
 
-use crate::claude_code::PROJECT_VARIABLE;
-use crate::hook::{self, Action, Event, Occasion, Reply, Start, UnreadableEvent};
+use crate::hook::{self, Action, Event, Occasion, PROJECT_VARIABLE, Reply, Start, UnreadableEvent};
 use crate::install::{self, Changed, ConfigFile, HookEntries, JsonServer, Launch, Result, Wiring};
 use crate::json_lines::{self, Dialect};
 use crate::transcript::Transcript;

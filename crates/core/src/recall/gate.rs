@@ -19,8 +19,7 @@ use crate::vector::dot;
 
 /// The gate opens at this estimated chance that a shown memory bears on the prompt.
 pub const THRESHOLD: f32 = 0.32;
-/// There are many more lines of chat than notes, so one of them is more often near by accident.
-const CHAT_THRESHOLD: f32 = 0.45;
+
 /// For a note that was only guessed, and for any note where a coding task is like no earlier turn.
 const STRICT_THRESHOLD: f32 = 0.65;
 /// Once it is open, the leader's nearest rivals are shown too, since any of them may be the one.
@@ -145,9 +144,8 @@ impl<'a> Gate<'a> {
             let by_model = match leader {
                 None => {
                     let chance = chance();
-                    let needed = if ranked.candidate.memory.kind.is_note() { THRESHOLD } else { CHAT_THRESHOLD };
-                    leader = may_lead.then_some((ranked.score.total, chance >= needed));
-                    Judgement::new(chance >= needed, Reason::ChanceAgainst(chance, needed))
+                    leader = may_lead.then_some((ranked.score.total, chance >= THRESHOLD));
+                    Judgement::new(chance >= THRESHOLD, Reason::Chance(chance))
                 }
                 Some((_, false)) => Judgement::new(false, Reason::NoLeader),
                 Some((best, true)) => {
