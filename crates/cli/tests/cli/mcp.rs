@@ -107,7 +107,7 @@ fn the_official_sdk_lists_and_calls_every_tool() {
     node.args(["--input-type=module", "-e", SCRIPT, BINARY]).current_dir(from_npm("@modelcontextprotocol/sdk@1.32.3"));
     let output = world.lend_environment(&mut node).output().unwrap();
     let expected = json!([
-        ["search", "get", "remember", "update", "forget"],
+        ["search", "get", "history", "remember", "update", "forget"],
         ["Refunds take five days.", "Refunds take five days."],
         1
     ]);
