@@ -59,7 +59,7 @@ impl Server {
         let switch = context.engine.switches().off_in(&context.scope.project, Some(&folder), session.as_deref())?;
         ensure!(switch.is_none() && !is_off_for_this_run(), "the user has turned memory off here; go on without it");
         let reply = call.run(&context, Some(&Caller { first_session: session.unwrap_or_default() }))?;
-        // With other agents no hook runs, so nothing else would start it.
+        // In a client that runs no hooks, nothing else would start it.
         worker::start_if_due(&context.engine).unwrap_or_else(output::warning);
         Ok(with_inert_texts(reply).to_string())
     }

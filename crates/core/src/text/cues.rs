@@ -32,6 +32,11 @@ pub fn ends_with_any(text: &str, phrases: &str) -> bool {
     phrases.split('|').any(|phrase| text.strip_suffix(phrase).is_some_and(|rest| is_whole(phrase, rest)))
 }
 
+/// Whether `word` is one of `list`, which is divided by single spaces. Letter case counts.
+pub fn is_among(word: &str, list: &str) -> bool {
+    list.split(' ').any(|known| known == word)
+}
+
 fn is_letter(letter: char) -> bool {
     letter.is_ascii_alphanumeric()
 }

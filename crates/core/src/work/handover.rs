@@ -1,5 +1,7 @@
 //! Finds the work that a branch's turns have left open.
 
+use std::sync::LazyLock;
+
 use super::todo;
 use super::turns::{StoredTurn, distinct};
 use crate::capture::small_talk::is_small_talk;
@@ -45,10 +47,8 @@ pub struct OpenWork<'a> {
 
 /// Whether the prompt asks to go on with earlier work, and does not say which.
 pub fn asks_to_resume(prompt: &str) -> bool {
-    let fillers = || single_terms(RESUMING_FILLERS);
-    width(prompt) <= 100
-        && has_any(prompt, RESUMING)
-        && single_terms(prompt).iter().all(|term| fillers().contains(term))
+    static FILLERS: LazyLock<Vec<String>> = LazyLock::new(|| single_terms(RESUMING_FILLERS));
+    width(prompt) <= 100 && has_any(prompt, RESUMING) && single_terms(prompt).iter().all(|term| FILLERS.contains(term))
 }
 
 /// `turns` are in the order of time. The latest work comes first.

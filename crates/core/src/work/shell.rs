@@ -1,6 +1,7 @@
 //! Reads a command line far enough to tell what it runs. It need not be exact: a misreading costs a fix at worst.
 
 use crate::notes::named_files::file_name;
+use crate::text::cues::is_among;
 
 /// These only look, so they neither fix anything nor fail in a way that is worth keeping.
 const LOOKING: &str = "ls cat head tail grep rg find fd wc pwd cd which type echo printf tree stat file diff sort uniq awk jq \
@@ -40,15 +41,14 @@ fn commands(line: &str) -> Vec<Vec<&str>> {
 fn acting(command: &str) -> Option<Vec<&str>> {
     let is_redirection = |word: &&str| word.contains(">&") || word.ends_with("/dev/null") || word.starts_with("2>");
     let words: Vec<&str> = command.split_whitespace().filter(|word| !is_redirection(word)).collect();
-    let is_in = |list: &str, word: &str| list.split_ascii_whitespace().any(|known| known == word);
     let writes = words.iter().any(|word| word.starts_with('>'))
         || words.starts_with(&["sed", "-i"])
         || words.contains(&"-delete");
     let looks = match words[..] {
         [] => true,
-        ["git", verb, ..] => is_in(GIT_LOOKING, verb),
+        ["git", verb, ..] => is_among(verb, GIT_LOOKING),
         [program, ..] => {
-            is_in(LOOKING, file_name(program)) || words.contains(&"--version") || words.contains(&"--help")
+            is_among(file_name(program), LOOKING) || words.contains(&"--version") || words.contains(&"--help")
         }
     };
     (writes || !looks).then_some(words)
@@ -62,7 +62,7 @@ pub fn only_looks(line: &str) -> bool {
 pub fn is_check(line: &str) -> bool {
     let names_one = |word: &&str| {
         let name = file_name(word).split([':', '.']).next().unwrap_or_default();
-        CHECKS.split_ascii_whitespace().any(|check| check == name)
+        is_among(name, CHECKS)
     };
     let is_other = |words: &[&str]| {
         ["git", "mkdir", "rm", "cp", "mv", "gh"].contains(&words[0])

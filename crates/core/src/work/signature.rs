@@ -3,6 +3,7 @@
 //! The store indexes fixes by these hashes, so a change here needs a migration that reindexes.
 
 use crate::id::{self, Digest};
+use crate::text::cues::is_among;
 use crate::text::measure::is_cjk;
 
 /// These say who reports an error, and people leave them out when they quote it.
@@ -73,12 +74,8 @@ fn hash(words: &[String]) -> Digest {
     id::digest(&[&words.join(" ")])
 }
 
-fn is_in(list: &str, word: &str) -> bool {
-    list.split_ascii_whitespace().any(|known| known == word)
-}
-
 fn is_specific(words: &[String]) -> bool {
-    words.len() >= 2 && words.iter().any(|word| word.contains(char::is_alphabetic) && !is_in(GENERIC, word))
+    words.len() >= 2 && words.iter().any(|word| word.contains(char::is_alphabetic) && !is_among(word, GENERIC))
 }
 
 /// Whether the word is a label such as `error:`, `error[E0432]:` or `KeyError:`, with which a message starts.
@@ -134,7 +131,7 @@ fn words(line: &str) -> Vec<String> {
             words.extend(lasting(&bare(part).to_lowercase(), &before, &lower));
         }
     }
-    words.retain(|word| !is_in(LABELS, word));
+    words.retain(|word| !is_among(word, LABELS));
     words.truncate(if line.ends_with("...") { MAX_WORDS_IF_CUT } else { MAX_WORDS });
     words
 }

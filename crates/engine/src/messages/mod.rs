@@ -134,24 +134,13 @@ impl<Bytes: AsRef<[u8]>> Request<Bytes> {
     }
 
     pub(crate) fn messages_with_thinking(&self, turn: &UserTurn) -> impl Iterator<Item = usize> {
-        let thinks = |message: &Message| message.parts.iter().any(|part| matches!(part, Part::Thinking(_)));
-        self.assistant_messages(turn).filter(move |(_, message)| thinks(message)).map(|(at, _)| at)
+        self.assistant_messages(turn).filter(|(_, message)| message.has_thinking()).map(|(at, _)| at)
     }
 
     /// `None` if it has none.
     pub fn without_thinking(&self) -> Option<Vec<u8>> {
-        let thinks =
-            |(_, message): &(usize, &Message)| message.parts.iter().any(|part| matches!(part, Part::Thinking(_)));
-        self.changed(
-            &self
-                .body
-                .messages
-                .iter()
-                .enumerate()
-                .filter(thinks)
-                .map(|(at, _)| (at, Change::DropThinking))
-                .collect::<Vec<_>>(),
-        )
+        let thinking = self.body.messages.iter().enumerate().filter(|(_, message)| message.has_thinking());
+        self.changed(&thinking.map(|(at, _)| (at, Change::DropThinking)).collect::<Vec<_>>())
     }
 
     /// `None` if there is no change.
@@ -177,6 +166,10 @@ impl<Bytes: AsRef<[u8]>> Request<Bytes> {
 impl Message {
     fn has_tool_results(&self) -> bool {
         self.parts.iter().any(|part| matches!(part, Part::ToolResult(_)))
+    }
+
+    fn has_thinking(&self) -> bool {
+        self.parts.iter().any(|part| matches!(part, Part::Thinking(_)))
     }
 
     /// Clients clear old results of tools, so only their ids count.

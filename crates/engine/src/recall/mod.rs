@@ -13,6 +13,7 @@ mod staleness;
 mod tool_notes;
 mod work;
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::path::Path;
 
@@ -126,8 +127,8 @@ impl Recall<'_> {
             Provenance::of(memory) == Provenance::COMPACTION && memory.conversation.as_deref() == session
         };
         // Errors of one tool are all alike in words and meaning, so a pasted one finds its fix by its signature alone.
-        let is_other_fix =
-            |memory: &Memory| memory.kind == Kind::Fix && (prompt.trim().contains('\n') || errors::reports_one(prompt));
+        let may_be_an_error = LazyCell::new(|| prompt.trim().contains('\n') || errors::reports_one(prompt));
+        let is_other_fix = |memory: &Memory| memory.kind == Kind::Fix && *may_be_an_error;
         pool.candidates.retain(|StoredMemory { memory, .. }| {
             self.may_tell(memory, Outlet::Block) && !is_own_summary(memory) && !is_other_fix(memory)
         });

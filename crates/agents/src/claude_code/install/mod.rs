@@ -38,9 +38,7 @@ pub(super) fn mcp_servers() -> Result<ConfigFile> {
 }
 
 pub(super) fn is_present() -> bool {
-    path_in(CONFIG_VARIABLE).is_some()
-        || config_folder().is_ok_and(|folder| folder.is_dir())
-        || which::which("claude").is_ok()
+    path_in(CONFIG_VARIABLE).is_some() || crate::install::is_present(config_folder(), "claude")
 }
 
 /// Claude Code passes its environment on, and its hooks and tools must agree, so they are given no scope or folder.

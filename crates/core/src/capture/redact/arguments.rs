@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use super::name::{Label, is_among, names_a_secret, words};
+use super::name::{Label, names_a_secret, words};
 use super::nearby;
 use super::value::{Look, Value, is_of_a_name, is_prose, within};
+use crate::text::cues::is_among;
 
 const COMMAND_BYTES: usize = 600;
 

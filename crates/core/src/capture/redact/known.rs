@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::name::is_among;
 use super::nearby::is_made_up;
 use super::value::{Look, Value};
 use crate::id;
+use crate::text::cues::is_among;
 
 const MIN_BYTES: usize = 6;
 

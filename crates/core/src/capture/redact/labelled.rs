@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use super::name::{Label, is_among, names_a_secret, words};
+use super::name::{Label, names_a_secret, words};
 use super::nearby;
 use super::value::{Look, Value, is_of_a_name, is_prose, within};
+use crate::text::cues::is_among;
 
 const NEAR_BYTES: usize = 160;
 const SCHEMES: [&str; 10] =
@@ -271,7 +272,7 @@ impl<'t> Named<'t> {
 
     /// `AUTH=user:Pass1` and `MAPS_KEY=a8Xk20dLq`, but not `key=user42`.
     fn is_sure_of_mixed(&self, value: &Value) -> bool {
-        let has_both_cases = value.text.contains(char::is_uppercase) && value.text.contains(char::is_lowercase);
+        let has_both_cases = nearby::has_both_cases(value.text);
         let is_key = words(self.name).last().is_some_and(|last| last.starts_with("key") || last.starts_with("s"));
         nearby::is_made_up(value.text) && value.text.contains(['!', '@', '#'])
             || !is_key && (has_both_cases || value.text.contains(':'))
@@ -319,6 +320,6 @@ impl<'t> Named<'t> {
     }
 }
 
-pub fn is_uuid(text: &str) -> bool {
+fn is_uuid(text: &str) -> bool {
     text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
 }

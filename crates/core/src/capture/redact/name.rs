@@ -1,5 +1,7 @@
 //! What a name, such as `DB_PASSWORD_STAGING` or `tokenUrl`, says about its value.
 
+use crate::text::cues::is_among;
+
 /// The weaker the name, the more its value must look like a secret.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Label {
@@ -39,10 +41,6 @@ const DESCRIBING: &str = "file files filename path dir directory location name n
     checksum hash rounds iterations authentication mgmt pair alias encryption cost sock mismatch zone status state rate";
 const BEFORE_PASS: &str = "db database smtp imap mail email ftp sftp ssh redis mysql pg postgres mongo admin root user proxy \
     wifi mqtt ldap become sudo auth default key store login vnc";
-
-pub fn is_among(word: &str, list: &str) -> bool {
-    list.split(' ').any(|known| known == word)
-}
 
 /// In lower case, split at signs, digits and humps.
 pub fn words(name: &str) -> Vec<String> {

@@ -1,8 +1,9 @@
 //! The last resort for a syntax that no rule knows: a value near a telling word, which could hardly be anything else.
 
 use super::HIDDEN;
-use super::name::{Label, is_among, words};
+use super::name::{Label, words};
 use super::value::{Look, Value, within};
+use crate::text::cues::is_among;
 
 const REACH_BYTES: usize = 64;
 const MAX_VALUE_BYTES: usize = 200;
@@ -54,7 +55,7 @@ pub fn is_unlike_an_id(text: &str) -> bool {
     text.len() >= 20 && has_both_cases(text) && !has_prefix && !text.contains(['/', '.', '='])
 }
 
-fn has_both_cases(text: &str) -> bool {
+pub fn has_both_cases(text: &str) -> bool {
     text.contains(char::is_uppercase) && text.contains(char::is_lowercase)
 }
 

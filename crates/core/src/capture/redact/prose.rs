@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use super::HIDDEN;
-use super::name::{Label, is_among, words};
+use super::name::{Label, words};
 use super::nearby::{self, OTHER_SUBJECTS, is_unlike_an_id};
 use super::value::{Look, Value, is_of_a_name, is_prose, within};
+use crate::text::cues::is_among;
 
 const CLAUSE_BYTES: usize = 90;
 const MAX_WORDS: usize = 9;

@@ -8,9 +8,9 @@ use std::sync::{LazyLock, OnceLock};
 use leakguard::Kind as Leak;
 use regex::{Captures, Regex};
 
-use super::name::{is_among, words};
+use super::name::words;
 use super::value::{Look, Value};
-use crate::text::cues::{has_any, starts_with_any};
+use crate::text::cues::{has_any, is_among, starts_with_any};
 
 static PROVIDERS: LazyLock<leakguard::Redactor> = LazyLock::new(|| {
     leakguard::Redactor::only(&[

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::HIDDEN;
-use super::name::{is_among, names_a_secret, words};
+use super::name::{names_a_secret, words};
+use crate::text::cues::is_among;
 
 /// Only so much of a value is judged, which keeps the time linear.
 const MAX_BYTES: usize = 400;
