@@ -26,13 +26,14 @@ use std::path::Path;
 
 pub use chat::{Answer, Chat, Claude};
 use claude_mem_core::memory::Scope;
-pub use claude_mem_core::memory::{Confidence, Kind, Memory, Status};
+pub use claude_mem_core::memory::{Confidence, Kind, Memory, Metadata, Status};
 pub use claude_mem_core::recall::block::Block;
-use claude_mem_engine::forget::Target;
-use claude_mem_engine::notes::Note;
+pub use claude_mem_engine::programs::Added;
+use claude_mem_engine::programs::{self, Call};
 pub use claude_mem_engine::recall::Found;
 use claude_mem_engine::{Engine, Options, settings_file};
 pub use error::{Error, ErrorKind};
+use serde_json::Value;
 
 /// The memories of one project, and the global ones. It can move to another thread; open one for each.
 pub struct Memories {
@@ -74,18 +75,90 @@ impl Memories {
     /// [`ErrorKind::Invalid`] if the text is empty or over 20,000 characters, or holds a secret while `redaction.mode`
     /// is `skip`.
     pub fn remember(&self, text: &str) -> Result<Memory, Error> {
-        let note = Note { text: text.to_owned(), ..Note::default() };
-        self.engine.notes().remember(&self.scope, note).map(|remembered| remembered.memory).map_err(Error::new)
+        self.remember_with(text, Metadata::new())
+    }
+
+    /// As [`Memories::remember`], with your own data, on which [`Memories::search_where`] and [`Memories::list`] filter.
+    pub fn remember_with(&self, text: &str, metadata: Metadata) -> Result<Memory, Error> {
+        self.run(programs::Remember { text: text.to_owned(), kind: None, metadata })
+    }
+
+    /// Records messages in the form of the Messages API. Turns that were added before are skipped, and the user's
+    /// requests to remember or forget are carried out. `conversation` is your own id for it, if you have one.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Invalid`] if they are of another form, or have no words of the user's.
+    pub fn add(&self, messages: &[Value], conversation: Option<&str>, metadata: Metadata) -> Result<Added, Error> {
+        let conversation = conversation.map(str::to_owned);
+        self.run(programs::Add { messages: messages.to_vec(), conversation, metadata, at: None })
+    }
+
+    /// What every conversation should start with.
+    pub fn brief(&self) -> Result<Block, Error> {
+        self.run(programs::Brief {})
     }
 
     /// The few memories that bear on `prompt`, if any do.
     pub fn recall(&self, prompt: &str) -> Result<Block, Error> {
-        self.engine.recall().for_prompt(&self.scope, prompt).map_err(Error::new)
+        self.run(programs::RecallFor { prompt: prompt.to_owned() })
     }
 
     /// The best `limit` matches, however weak they are.
     pub fn search(&self, query: &str, limit: usize) -> Result<Vec<Found>, Error> {
-        self.engine.recall().search(&self.scope, query, limit).map_err(Error::new)
+        self.search_where(query, limit, Metadata::new())
+    }
+
+    /// As [`Memories::search`], among those whose metadata has each value of `filter`. A list stands for any of its items.
+    pub fn search_where(&self, query: &str, limit: usize, filter: Metadata) -> Result<Vec<Found>, Error> {
+        Ok(self
+            .run(programs::Search { query: query.to_owned(), limit: Some(limit), kind: None, r#where: filter })?
+            .memories)
+    }
+
+    /// One memory.
+    ///
+    /// # Errors
+    /// [`ErrorKind::NotFound`] if there is none with this id.
+    pub fn get(&self, id: &str) -> Result<Memory, Error> {
+        self.run(programs::Get { id: id.to_owned() })
+    }
+
+    /// Those that are not archived and that `filter` allows, the newest first.
+    pub fn list(&self, filter: Metadata) -> Result<Vec<Memory>, Error> {
+        Ok(self.run(programs::List { limit: None, offset: 0, kind: None, r#where: filter })?.memories)
+    }
+
+    /// Replaces the text, the metadata or both. The old text is erased wherever it stands.
+    ///
+    /// # Errors
+    /// As for [`Memories::get`] and [`Memories::remember`].
+    pub fn update(&self, id: &str, text: Option<&str>, metadata: Option<Metadata>) -> Result<Memory, Error> {
+        self.run(programs::Update { id: id.to_owned(), text: text.map(str::to_owned), metadata })
+    }
+
+    /// The users that have memories in the project.
+    pub fn users(&self) -> Result<Vec<String>, Error> {
+        Ok(self.run(programs::Users {})?.users)
+    }
+
+    /// All of the user's memories, archived ones and files too.
+    pub fn export(&self) -> Result<Vec<Memory>, Error> {
+        Ok(self.run(programs::Export {})?.memories)
+    }
+
+    /// Carries out the `input` of a call to Anthropic's memory tool, on the user's own files. The inner result is for the
+    /// model: the tool's output, or why it refused.
+    pub fn memory_tool(&self, input: Value) -> Result<Result<String, String>, Error> {
+        let result = self.run(programs::MemoryTool { input })?;
+        Ok(if result.is_error { Err(result.content) } else { Ok(result.content) })
+    }
+
+    /// Erases the user from the project for good, and returns how many memories they had.
+    ///
+    /// # Errors
+    /// [`ErrorKind::Invalid`] without [`Memories::for_user`].
+    pub fn forget_all(&self) -> Result<usize, Error> {
+        Ok(self.run(programs::ForgetAll {})?.forgotten.len())
     }
 
     /// Erases a memory for good.
@@ -93,7 +166,7 @@ impl Memories {
     /// # Errors
     /// [`ErrorKind::NotFound`] if there is none with this id.
     pub fn forget(&self, id: &str) -> Result<(), Error> {
-        self.engine.forget().erase_target(&self.scope, Target::Ids(&[id.to_owned()])).map(drop).map_err(Error::new)
+        self.run(programs::ForgetOne { id: id.to_owned() }).map(drop)
     }
 
     /// Asks Claude with the brief and the memories that bear on `question`, and records the turn. "Remember that …" and
@@ -116,5 +189,14 @@ impl Memories {
     /// Starts a conversation of several turns, whose answers are streamed.
     pub fn chat<'a>(&'a self, claude: &'a Claude) -> Chat<'a> {
         Chat::new(self, claude)
+    }
+
+    /// No worker runs beside a program, so each call that can add to the background work also does some.
+    fn run<C: Call>(&self, call: C) -> Result<C::Answer, Error> {
+        let answer = self.engine.programs().run(&self.scope, call).map_err(Error::new)?;
+        if [programs::Add::NAME, programs::Remember::NAME, programs::MemoryTool::NAME].contains(&C::NAME) {
+            self.engine.jobs().keep_up();
+        }
+        Ok(answer)
     }
 }

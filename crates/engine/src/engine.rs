@@ -27,6 +27,7 @@ use crate::lookup::Lookup;
 use crate::maintenance::Maintenance;
 use crate::mcp_tools::McpTools;
 use crate::notes::Notes;
+use crate::programs::Programs;
 use crate::projects::Projects;
 use crate::recall::Recall;
 use crate::rules::Rules;
@@ -342,6 +343,23 @@ impl Engine {
             sessions: self.sessions(),
             recall: Recall { is_replayed: true, ..self.recall() },
             forget: self.forget(),
+            capture: self.capture(),
+            commands: self.commands(),
+        }
+    }
+
+    pub fn programs(&self) -> Programs<'_> {
+        Programs {
+            store: &self.store,
+            redactor: &self.redactor,
+            clock: &*self.clock,
+            lookup: self.lookup(),
+            changes: self.changes(),
+            embedding: self.embedding(),
+            sessions: self.sessions(),
+            recall: self.recall(),
+            forget: self.forget(),
+            notes: self.notes(),
             capture: self.capture(),
             commands: self.commands(),
         }

@@ -20,6 +20,19 @@ pub enum Cause<'a> {
     TeamServer,
 }
 
+impl Cause<'_> {
+    /// The name by which a program knows it.
+    pub fn code(self) -> &'static str {
+        match self {
+            Self::Invalid => "invalid",
+            Self::NotFound => "not_found",
+            Self::Store(store::Error::Busy | store::Error::InUse | store::Error::NotYetErased) => "busy",
+            Self::Model => "model",
+            Self::Store(_) | Self::File | Self::Llm | Self::TeamServer => "store",
+        }
+    }
+}
+
 pub trait Failure: std::error::Error + Send + Sync + 'static {
     fn root_cause(&self) -> Cause<'_>;
 }

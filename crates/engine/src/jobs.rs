@@ -32,10 +32,20 @@ impl Jobs<'_> {
             || self.embedding.needs_worker()?)
     }
 
-    /// For a program that starts no worker. It erases what is due, and embeds a little of what waits.
-    pub fn keep_up(&self) {
+    /// For a program that starts no worker. It erases what is due, and embeds a little of what waits. Returns whether
+    /// more is left.
+    pub fn keep_up(&self) -> bool {
+        self.keep_up_on(embedding::all_cores())
+    }
+
+    /// The same on one core, for a thread beside the program's own.
+    pub fn keep_up_in_background(&self) -> bool {
+        self.keep_up_on(1)
+    }
+
+    fn keep_up_on(&self, threads: usize) -> bool {
         self.forget.tidy_if_due().or_log("tidy");
-        self.embedding.embed_some().or_log("embed what waits");
+        self.embedding.embed_some(threads).or_log("embed what waits").unwrap_or_default()
     }
 
     /// Records abandoned sessions, then does what is due. A job that fails does not hold up the others.

@@ -4,12 +4,12 @@ use claude_mem_core::memory::{Provenance, Scope, StoredMemory};
 use rusqlite::Row;
 
 use crate::partitions::Partition;
-use crate::rows::{list, parsed, time};
+use crate::rows::{list, metadata, parsed, time};
 
 /// Selects what [`read_memory`] reads.
 pub const SELECT: &str = "SELECT key, id, kind, content, source, created_at, updated_at, status, confidence, importance, \
     tags, paths, ref, conversation, speaker, topic, branch, replaced_by, position, term_count, disputed_by, guard_paths, \
-    guard_commands, replaces, cites, quote FROM memories";
+    guard_commands, replaces, cites, quote, metadata FROM memories";
 
 /// Without its vectors.
 pub fn read_memory(row: &Row, partition: &Partition) -> rusqlite::Result<StoredMemory> {
@@ -40,6 +40,7 @@ pub fn read_memory(row: &Row, partition: &Partition) -> rusqlite::Result<StoredM
     memory.replaces = row.get(23)?;
     memory.cites = list(row, 24)?;
     memory.quote = row.get(25)?;
+    memory.metadata = metadata(row, 26)?;
     let term_count = row.get::<_, u32>(19)? as usize;
     Ok(StoredMemory { key: row.get(0)?, memory, position: row.get(18)?, term_count, vectors: Vec::new() })
 }

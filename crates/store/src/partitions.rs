@@ -59,6 +59,10 @@ impl ScopeFilter {
         json_list(self.partitions.iter().map(|partition| partition.id).collect::<Vec<_>>())
     }
 
+    pub fn key_ranges(&self) -> impl Iterator<Item = RangeInclusive<Key>> {
+        self.partitions.iter().map(Partition::keys)
+    }
+
     /// How many memories can be searched.
     pub fn size(&self) -> usize {
         self.partitions.iter().map(|partition| partition.indexed_memories as usize).sum()
@@ -91,9 +95,10 @@ impl Store {
 
     /// Every project, and every user and role but where one is named.
     pub fn all_projects(&self, user: Option<&str>, role: Option<&str>) -> Result<ScopeFilter> {
-        let sql = format!(
-            "{PARTITION_COLUMNS} WHERE (?1 IS NULL OR user = ?1) AND (?2 IS NULL OR role IS NULL OR role = ?2) ORDER BY id"
-        );
+        // With "?1 IS NULL OR", SQLite would read every user's rows.
+        let of_user = if user.is_some() { "user = ?1" } else { "?1 IS NULL" };
+        let sql =
+            format!("{PARTITION_COLUMNS} WHERE {of_user} AND (?2 IS NULL OR role IS NULL OR role = ?2) ORDER BY id");
         let mut partitions = self.all(&sql, params![user, role], Partition::from_row)?;
         for name in partitions.iter_mut().filter_map(|partition| partition.project.as_mut()) {
             *name = self.projects().present_name(name)?;

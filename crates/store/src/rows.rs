@@ -3,6 +3,7 @@
 use std::error::Error;
 use std::str::FromStr;
 
+use claude_mem_core::memory::Metadata;
 use jiff::Timestamp;
 use rusqlite::Row;
 use rusqlite::types::Type;
@@ -30,4 +31,8 @@ pub fn first_column<T: rusqlite::types::FromSql>(row: &Row) -> rusqlite::Result<
 /// A list as one parameter, for `IN (SELECT value FROM json_each(?))`.
 pub fn json_list(items: impl serde::Serialize) -> String {
     serde_json::json!(items).to_string()
+}
+
+pub fn metadata(row: &Row, column: usize) -> rusqlite::Result<Metadata> {
+    row.get_ref(column)?.as_str_or_null()?.map_or(Ok(Metadata::new()), serde_json::from_str).map_err(unreadable(column))
 }

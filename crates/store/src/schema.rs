@@ -9,5 +9,6 @@ pub const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0005_rules.sql"),
     include_str!("../migrations/0006_history.sql"),
     include_str!("../migrations/0007_fixes.sql"),
+    include_str!("../migrations/0008_programs.sql"),
 ];
 pub const LATEST: usize = MIGRATIONS.len();

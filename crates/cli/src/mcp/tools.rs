@@ -98,7 +98,13 @@ impl Call {
         Ok(match self {
             Self::Search { query, kind, tag, since, until, limit } => {
                 let (since, until) = period(since, until)?;
-                let filter = SearchFilter { kind: kind_of(kind)?, tag: normalise_tags(tag).pop(), since, until };
+                let filter = SearchFilter {
+                    kind: kind_of(kind)?,
+                    tag: normalise_tags(tag).pop(),
+                    since,
+                    until,
+                    ..SearchFilter::default()
+                };
                 let found = engine.mcp_tools().search(
                     scope,
                     &query,

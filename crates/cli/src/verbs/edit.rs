@@ -61,8 +61,17 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
     let context = Context::here(common)?;
     let Args { id, text, content, kind, tags, topic, importance, confidence, guard_paths, guard_commands, yes, seen } =
         args;
-    let mut edit =
-        Edit { content: text.or(content), kind, tags, topic, importance, confidence, guard_paths, guard_commands };
+    let mut edit = Edit {
+        content: text.or(content),
+        kind,
+        tags,
+        topic,
+        importance,
+        confidence,
+        guard_paths,
+        guard_commands,
+        metadata: None,
+    };
     if edit == Edit::default() {
         edit.content = Some(in_editor(&context, &id)?);
     }

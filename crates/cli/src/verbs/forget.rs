@@ -1,4 +1,4 @@
-use anyhow::Result;
+use anyhow::{Context as _, Result, ensure};
 use claude_mem_core::memory::Memory;
 use claude_mem_core::text::words::{is_identifier, terms};
 use claude_mem_engine::forget::{Erasure, Target};
@@ -15,7 +15,7 @@ const MAX_VALUES_CHECKED: usize = 5;
 #[derive(clap::Args)]
 pub struct Args {
     /// As `list` and `search` show them
-    #[arg(value_name = "ID", required_unless_present_any = ["about", "undo"], conflicts_with = "about")]
+    #[arg(value_name = "ID", required_unless_present_any = ["about", "undo", "all"], conflicts_with = "about")]
     ids: Vec<String>,
     /// Every memory that holds all the content words of this text
     #[arg(long, value_name = "TEXT")]
@@ -23,6 +23,9 @@ pub struct Args {
     /// Bring back what the latest "forget about …" in a prompt took, or just these; this works for a day
     #[arg(long, conflicts_with = "about")]
     undo: bool,
+    /// All of the user that --user names: in every project, unless --project names one
+    #[arg(long, conflicts_with_all = ["about", "undo", "ids"])]
+    all: bool,
     /// Do not ask first
     #[arg(long, short)]
     yes: bool,
@@ -32,7 +35,9 @@ pub struct Args {
 
 pub fn run(args: Args, common: &Common) -> Result<()> {
     let context = Context::here(common)?;
-    if args.undo {
+    if args.all {
+        return forget_user(&context, args.yes, common);
+    } else if args.undo {
         let restored = context.engine.forget().undo(&context.scope, &args.ids)?;
         return common.print(json!({"memories": restored}), || match restored.is_empty() {
             true => {
@@ -68,6 +73,26 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
             let left = values_left(&context, &erasure);
             format!("{summary}\n{}{left}", erasure::report(erasure, &named))
         }
+    })
+}
+
+fn forget_user(
+    Context { engine, scope, is_project_chosen, .. }: &Context,
+    has_consent: bool,
+    common: &Common,
+) -> Result<()> {
+    let user = scope.user.as_deref().context("--all erases one of a program's users; name them with --user")?;
+    let (project, name) = (is_project_chosen.then_some(scope.project.as_str()), output::printable(user));
+    let memories = engine.forget().memories_of_user(user, project)?;
+    if !has_consent && !memories.is_empty() {
+        output::note(output::rows(&memories).trim_end());
+        let question = format!("Erase {} of {name} for good?", output::memories(memories.len()));
+        ensure!(output::confirm(&question, false)?, "nothing was erased; add --yes to erase what is listed above");
+    }
+    let erased = engine.forget().erase_user(user, project)?;
+    common.print(json!({"forgotten": Vec::from_iter(erased.iter().map(|memory| &memory.id))}), || match erased.len() {
+        0 => format!("{name} has no memories."),
+        count => format!("Erased {}, and all else that was kept of {name}.", output::memories(count)),
     })
 }
 

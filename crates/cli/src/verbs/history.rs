@@ -1,5 +1,5 @@
 use anyhow::{Result, anyhow};
-use claude_mem_core::capture::exchange::credited;
+use claude_mem_core::capture::exchange::{answerer, credited};
 use claude_mem_core::memory::{Kind, Memory, Provenance};
 use claude_mem_core::recall::period;
 use claude_mem_core::text::measure::{clip, one_line};
@@ -100,7 +100,9 @@ fn entry(overview: &Overview) -> String {
 fn in_full(memories: &[Memory]) -> String {
     let mut parts: Vec<(Timestamp, String)> = Vec::new();
     for turn in turns::of(memories) {
-        let said = [("You", &turn.question), ("Claude", &turn.answer)].into_iter().filter(|(_, text)| !text.is_empty());
+        let said = [("You", &turn.question), (answerer(turn.first()), &turn.answer)]
+            .into_iter()
+            .filter(|(_, text)| !text.is_empty());
         let said: String =
             said.map(|(who, text)| format!("{STRONG}{who}:{STRONG:#} {}\n", output::printable(text))).collect();
         parts.push((turn.at(), format!("{FAINT}{}  {}{FAINT:#}\n{said}", local_time(turn.at()), turn.first().id)));

@@ -53,7 +53,7 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
         branch: context.branch.clone(),
         guard_paths,
         guard_commands,
-        conversation: None,
+        ..Note::default()
     };
     let remembered = context.engine.notes().remember(&context.scope, note)?;
     if let Err(error) = context.engine.embedder().check() {

@@ -2,6 +2,7 @@
 //!
 //! Each answer carries a serial number. A request that sends one back must have, before it, the very messages that the
 //! answer was written for. The header `x-script` holds any of: think, tool, same, break, fail, endless, and a status.
+//! With "memory" and a command as JSON, the first answer calls the memory tool.
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::Child;
@@ -93,7 +94,12 @@ fn answer(mut request: tiny_http::Request, shared: &Mutex<Log>) {
     let (received, mut log) = (Received { target, headers, body }, shared.lock().unwrap());
     log.requests.push(received.clone());
     let error = |message: &str| json!({"type": "error", "error": {"type": "api_error", "message": message}});
-    let message = reply(log.requests.len() - 1, &script);
+    let mut message = reply(log.requests.len() - 1, &script);
+    if let Some(input) = script.strip_prefix("memory ").filter(|_| !received.body.contains("tool_result")) {
+        let input: Value = serde_json::from_str(input).unwrap();
+        message["content"] = json!([{"type": "tool_use", "id": "call_1", "name": "memory", "input": input}]);
+        message["stop_reason"] = "tool_use".into();
+    }
     let is_streamed = serde_json::from_str::<Value>(&received.body).is_ok_and(|body| body["stream"] == true);
     let (status, kind, text) = match script.parse() {
         Ok(status) => (status, "application/json", error("scripted").to_string()),

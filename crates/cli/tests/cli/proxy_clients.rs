@@ -14,12 +14,12 @@ const NOTE: &str = "Refunds go through the ledger service.";
 const QUESTION: &str = "Which service do refunds go through?";
 const RULE: &str = "Never edit src/legacy/.";
 
-fn succeed(command: &mut Command) {
+pub fn succeed(command: &mut Command) {
     let output = command.output().unwrap();
     assert!(output.status.success(), "{}{}", String::from_utf8_lossy(&output.stdout), stderr(&output));
 }
 
-fn source(path: &str) -> std::path::PathBuf {
+pub fn source(path: &str) -> std::path::PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 

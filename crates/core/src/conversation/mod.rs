@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 
 use crate::id::{self, Digest};
-use crate::memory::Provenance;
+use crate::memory::{Metadata, Provenance};
 pub use markup::{Markup, is_observer};
 pub use steps::{Decision, Report, Step, Todo, Undone};
 
@@ -77,6 +77,7 @@ pub struct Turn {
     pub undoes: Vec<Undone>,
     pub last_answer_at: Option<Timestamp>,
     pub follows_compaction: bool,
+    pub metadata: Metadata,
 }
 
 impl Turn {
@@ -96,6 +97,7 @@ impl Turn {
             undoes: Vec::new(),
             last_answer_at: None,
             follows_compaction: false,
+            metadata: Metadata::new(),
         }
     }
 

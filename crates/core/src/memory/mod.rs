@@ -1,12 +1,15 @@
 //! What is stored, and who may see it.
 
+pub mod metadata;
 mod provenance;
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString, IntoStaticStr, VariantNames};
 
 use crate::vector::Vector;
+pub use metadata::Metadata;
 pub use provenance::Provenance;
 
 /// The importance of an ordinary answered exchange.
@@ -15,6 +18,8 @@ pub const MAX_NOTE_CHARACTERS: usize = 20_000;
 /// Of a tag, a topic or the like, and of each list of them.
 pub const MAX_LABEL_BYTES: usize = 1 << 20;
 pub const MAX_LABELS: usize = 10_000;
+/// Of a project, a user or a role that a program names.
+pub const MAX_NAME_BYTES: usize = 512;
 
 /// What sort of thing a memory is. The first five are notes: whole sentences, stored on purpose.
 #[derive(
@@ -28,6 +33,7 @@ pub const MAX_LABELS: usize = 10_000;
     Hash,
     Serialize,
     Deserialize,
+    JsonSchema,
     Display,
     EnumString,
     IntoStaticStr,
@@ -75,7 +81,18 @@ pub const NOTE_KINDS: [Kind; 5] = [Kind::Constraint, Kind::Preference, Kind::Dec
 
 /// Whether a memory is in force.
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, IntoStaticStr, VariantNames,
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    Display,
+    EnumString,
+    IntoStaticStr,
+    VariantNames,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
@@ -91,7 +108,18 @@ pub enum Status {
 
 /// How sure the memory's source was.
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, IntoStaticStr, VariantNames,
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    Display,
+    EnumString,
+    IntoStaticStr,
+    VariantNames,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
@@ -104,7 +132,7 @@ pub enum Confidence {
 }
 
 /// One stored memory. It serialises to the JSON object of the command line.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Memory {
     /// Short enough to type, and unique across machines.
@@ -130,8 +158,10 @@ pub struct Memory {
     /// Who said it and where, such as `user:remember` or `conversation:api`.
     pub source: String,
     /// When it was said.
+    #[schemars(with = "String", extend("format" = "date-time"))]
     pub created_at: Timestamp,
     /// When it was last changed or restated.
+    #[schemars(with = "String", extend("format" = "date-time"))]
     pub updated_at: Timestamp,
     /// The user's own words, for a note that a model worded.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -172,6 +202,9 @@ pub struct Memory {
     /// The files that the turn edited.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub paths: Vec<String>,
+    /// A program's own data. It is never shown to a model.
+    #[serde(skip_serializing_if = "Metadata::is_empty")]
+    pub metadata: Metadata,
 }
 
 impl Memory {
@@ -249,6 +282,7 @@ impl Scope {
             guard_paths: Vec::new(),
             guard_commands: Vec::new(),
             paths: Vec::new(),
+            metadata: Metadata::new(),
         }
     }
 }
@@ -259,6 +293,10 @@ pub fn has_same_reach(one: &Memory, other: &Memory) -> bool {
     one.project.is_some() == other.project.is_some()
         && one.role == other.role
         && one.teammate().or(other.teammate()).is_none()
+}
+
+pub fn is_valid_name(name: &str) -> bool {
+    !name.trim().is_empty() && name.len() <= MAX_NAME_BYTES && !name.contains(char::is_control)
 }
 
 /// Tags as they are stored: trimmed, in lower case, each once.

@@ -46,6 +46,8 @@ impl<'a> Provenance<'a> {
     pub const COMPACTION: Self = Self::Model("compaction");
     pub const SUBAGENT: Self = Self::Model("subagent");
     pub const MCP_TOOL: Self = Self::Model("mcp");
+    /// A file that a model keeps with Anthropic's memory tool.
+    pub const MEMORY_FILE: Self = Self::Model("memory-tool");
     pub const SUMMARY: Self = Self::Model("summary");
     /// A summary of one day's summaries.
     pub const DIGEST: Self = Self::Model("digest");

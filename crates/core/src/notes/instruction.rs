@@ -2,6 +2,7 @@
 //! "We use pnpm" is a decision, and "Commit messages are in English" a fact.
 
 use super::fitted::NoteModels;
+use super::profile;
 use super::standing::was_said_as_a_rule;
 use crate::capture::classify::kind_by_cues;
 use crate::memory::{Kind, Memory};
@@ -18,7 +19,11 @@ const MAX_WIDTH: usize = 300;
 pub fn is_rule(note: &Memory) -> bool {
     match note.kind {
         Kind::Constraint | Kind::Preference => true,
-        Kind::Decision | Kind::Fact => was_said_as_a_rule(note) || is_instruction(&note.content),
+        Kind::Decision | Kind::Fact => {
+            was_said_as_a_rule(note)
+                || note.user.is_some() && profile::kind_of(&note.content).is_some()
+                || is_instruction(&note.content)
+        }
         _ => false,
     }
 }

@@ -8,6 +8,7 @@ pub mod guard;
 pub mod instruction;
 pub mod instruction_files;
 pub mod named_files;
+pub mod profile;
 pub mod progress;
 pub mod quote;
 pub mod recurrence;

@@ -11,6 +11,7 @@ use super::pool::Pool;
 use super::query::Query;
 use super::rank::Ranked;
 use super::turn_gate::{self, Prompt};
+use crate::memory::{Kind, Status};
 use crate::notes::standing::is_guess;
 use crate::text::measure::is_chinese;
 use crate::text::phrasing::phrasing;
@@ -22,6 +23,8 @@ pub const THRESHOLD: f32 = 0.32;
 
 /// For a note that was only guessed, and for any note where a coding task is like no earlier turn.
 const STRICT_THRESHOLD: f32 = 0.65;
+/// For a need of a program's user, such as an allergy, which does more harm when it is missed than when it is idle.
+const NEED_THRESHOLD: f32 = 0.15;
 /// Once it is open, the leader's nearest rivals are shown too, since any of them may be the one.
 const RIVALS: usize = 3;
 const RIVAL_SHARE: f32 = 0.6;
@@ -116,6 +119,13 @@ impl<'a> Gate<'a> {
             let by_rule = self.by_rule(ranked);
             if self.about_user.is_none() || ranked.nearest.is_none() || self.query.asks_only_for_a_time {
                 return by_rule;
+            }
+            let memory = &ranked.candidate.memory;
+            if (memory.user.is_some(), memory.kind, memory.status) == (true, Kind::Constraint, Status::Active)
+                && ranked.score.total >= RIVAL_SHARE * self.ranked[0].score.total
+                && let Some(chance) = self.chance(ranked).filter(|chance| (NEED_THRESHOLD..THRESHOLD).contains(chance))
+            {
+                return Judgement::new(true, Reason::ChanceAgainst(chance, NEED_THRESHOLD));
             }
             if let Some(chance) = turn_chance.filter(|_| turn_gate::judges(&ranked.candidate.memory)) {
                 let by_model = self.among_turns(ranked, &turns, chance);

@@ -1,5 +1,7 @@
 //! What follows when the Messages API has answered a request, or refused it.
 
+use claude_mem_agents::markup;
+use claude_mem_core::capture::command;
 use claude_mem_core::memory::Key;
 use claude_mem_store::{self as store, LoggedEvent};
 
@@ -50,14 +52,19 @@ impl Api<'_> {
         let Pending { session, client_session, stored, opening, prompt, mut turns, .. } = pending;
         let prompt = prompt.filter(|_| stored.is_recorded);
         let loggable = prompt.as_ref().and_then(|(words, _)| self.sessions.loggable(words));
+        if let Some(user) = &session.scope.user
+            && prompt.as_ref().is_some_and(|(words, _)| command::asks_to_forget_all(words, markup()))
+        {
+            self.forget.erase_user(user, Some(&session.scope.project))?;
+            return Ok(Completed { command: None, session, messages: Vec::new(), memories: Vec::new() });
+        }
         self.store.relax_durability()?;
         // An empty answer cannot be sent back, and one to a prefill comes back with it or without.
         if let Some(opening) = opening.as_ref().filter(|_| !reply.parts.is_empty()) {
             let mut forms =
                 vec![fingerprint_reply(opening.iter().chain(&reply.parts)), fingerprint_reply(&reply.parts)];
             forms.dedup();
-            let answer =
-                |fingerprints| self.store.api_turns().set_answer(&session.scope.project, &stored, fingerprints);
+            let answer = |fingerprints| self.store.api_turns().set_answer(&session.scope, &stored, fingerprints);
             self.store.write(|| forms.into_iter().try_for_each(answer))?;
         }
         let command = prompt.as_ref().and_then(|(words, _)| self.commands.run(&session, words));
@@ -91,13 +98,19 @@ impl Api<'_> {
         Ok(Completed { command, session, messages, memories })
     }
 
-    /// Embeds what was recorded, and proposes the notes that were said in passing.
+    /// Keeps the notes that were said in passing.
+    pub fn extract_notes(&self, completed: &Completed) -> Result<()> {
+        Ok(self.capture.extract_notes(&completed.session, &completed.messages)?)
+    }
+
+    /// That, and embeds what was recorded.
     pub fn after_completion(&self, completed: &Completed) -> Result<()> {
+        self.extract_notes(completed)?;
         if self.embedder.check().is_ok() {
             for key in &completed.memories {
                 self.embedding.embed(&self.store.vectors().pending_among(*key..=*key)?, 1, usize::MAX)?;
             }
         }
-        Ok(self.capture.extract_notes(&completed.session, &completed.messages)?)
+        Ok(())
     }
 }

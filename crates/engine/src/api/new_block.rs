@@ -94,6 +94,15 @@ impl Api<'_> {
             return Ok(choice);
         }
         let (scope, words) = (&caller.scope, sent.turns.last().map_or("", |turn| &turn.words));
+        if choice.service == Service::Full && command::asks_to_forget_all(words, markup()) {
+            choice.turn.block = notice(match scope.user {
+                Some(_) => {
+                    "All that long-term memory holds about this user is being erased, as they ask. The service's other records are not affected."
+                }
+                None => "Long-term memory does not know who this user is, so it cannot erase what it holds about them.",
+            });
+            return Ok(choice);
+        }
         let asked = command::in_prompt(words, markup()).filter(|_| choice.service == Service::Full);
         let told = asked.as_ref().map(|asked| self.foretell(scope, words, asked, &mut choice.withheld));
         match self.store.api_turns().before_retry(&scope.project, &choice.turn, self.clock.now() - RETRY_WITHIN)? {

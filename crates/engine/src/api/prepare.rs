@@ -12,6 +12,7 @@ use super::turn::as_turn;
 use super::{Api, Caller};
 use crate::messages::{Part, Request};
 use crate::sessions::Session;
+use crate::switches::Switches;
 
 #[derive(Default)]
 pub struct Prepared {
@@ -44,7 +45,15 @@ pub struct Pending {
 }
 
 impl Api<'_> {
-    pub fn prepare(&self, request: &Request<impl AsRef<[u8]>>, caller: &Caller) -> store::Result<Prepared> {
+    /// As [`Api::prepare`], for a caller that gives a project's name as it knows it, and may have memory turned off.
+    pub fn prepare_for(&self, request: &Request<impl AsRef<[u8]>>, mut caller: Caller) -> store::Result<Prepared> {
+        caller.scope.project = self.store.projects().present_name(&caller.scope.project)?;
+        let switches = Switches { store: self.store };
+        caller.is_off |= switches.off_in(&caller.scope.project, None, caller.client_session.as_deref())?.is_some();
+        self.prepare(request, &caller)
+    }
+
+    pub(super) fn prepare(&self, request: &Request<impl AsRef<[u8]>>, caller: &Caller) -> store::Result<Prepared> {
         self.store.relax_durability()?;
         let (scope, turns) = (&caller.scope, request.turns(&caller.scope));
         let Some(last) = turns.last() else { return Ok(Prepared::default()) };
@@ -56,7 +65,8 @@ impl Api<'_> {
                 HashSet::from_iter(self.store.soft_deletes().ids()?),
             ))
         })?;
-        let has_gap = stored.iter().skip_while(|turn| turn.is_none()).any(Option::is_none);
+        // The turns of a user who has been erased are all unknown.
+        let has_gap = stored.iter().skip_while(|turn| turn.is_none() && scope.user.is_none()).any(Option::is_none);
         stored.resize(turns.len(), None);
 
         let (mut prompt, mut trouble) = (None, None);
@@ -76,7 +86,7 @@ impl Api<'_> {
                 // A block that could not be put back next time must not go at all.
                 let added = self.store.write(|| {
                     self.store.corrections().remove(&choice.turn.conversation, &choice.corrected)?;
-                    self.store.api_turns().add(&scope.project, &mut choice.turn)
+                    self.store.api_turns().add(scope, &mut choice.turn)
                 });
                 choice = or_blank(added.map(|()| choice));
             }

@@ -4,11 +4,12 @@
 use claude_mem_agents::markup;
 use claude_mem_core::capture::clauses::stands_alone;
 use claude_mem_core::capture::redact::HIDDEN;
-use claude_mem_core::capture::{exchange, own_words, question};
+use claude_mem_core::capture::{command, exchange, own_words, question};
 use claude_mem_core::conversation::Position;
 use claude_mem_core::id::Digest;
-use claude_mem_core::memory::{Confidence, Key, Kind, Provenance, Status};
+use claude_mem_core::memory::{Confidence, Key, Kind, Metadata, Provenance, Status};
 use claude_mem_core::notes::extract::{self, Statement, Strength};
+use claude_mem_core::notes::profile;
 use claude_mem_core::notes::recurrence::{self, SaidClause};
 use claude_mem_core::notes::relation::Pair;
 use claude_mem_core::notes::standing::{is_guess, is_own_words};
@@ -38,6 +39,7 @@ pub(crate) struct UserMessage {
     pub asked: Option<String>,
     pub position: Position,
     pub at: Timestamp,
+    pub metadata: Metadata,
     /// Those that hold its turn.
     pub exchanges: Vec<Key>,
 }
@@ -58,6 +60,13 @@ impl Capture<'_> {
             let mut sentences = own_words::sentences_and_arguments(&text, markup());
             sentences.retain(|sentence| !sentence.contains(HIDDEN));
             let mut found = Vec::new();
+            if session.scope.user.is_some() {
+                // The user may have been erased since the turn was stored.
+                if self.store.scope_filter(&session.scope)?.size() == 0 {
+                    continue;
+                }
+                found.extend(self.take_profile(&mut sentences));
+            }
             for statement in self.new_statements(session, &sentences)? {
                 found.extend(self.weigh(session, message, statement)?);
             }
@@ -75,6 +84,20 @@ impl Capture<'_> {
             found.into_iter().try_for_each(|found| self.keep(session, message, found))?;
         }
         Ok(())
+    }
+
+    /// Takes out the sentences in which a program's user speaks of themselves.
+    fn take_profile(&self, sentences: &mut Vec<String>) -> Vec<Found> {
+        let source = if self.settings.notes.strict { Provenance::EXTRACTED } else { Provenance::SAID_IN_CHAT };
+        let mut found = Vec::new();
+        sentences.retain(|sentence| {
+            let statement = profile::statement_in(sentence).filter(|_| found.len() < MAX_STATEMENTS);
+            // "Remember that …" has stored it already.
+            let new = statement.filter(|_| command::notes_in(sentence, markup()).is_empty());
+            found.extend(new.map(|(text, kind)| Found { text: text.to_owned(), kind, source, also_in: Vec::new() }));
+            statement.is_none()
+        });
+        found
     }
 
     /// Without those that "remember that …" or the model has stored already.
@@ -161,9 +184,12 @@ impl Capture<'_> {
             text,
             kind: Some(kind),
             conversation: Some(session.id.clone()),
+            metadata: message.metadata.clone(),
             ..Note::default()
         };
-        let mut memory = self.notes.draft(&session.scope, &note, source, Status::Proposed)?;
+        // An allergy must not lapse, and a program's user has no review in which to confirm it.
+        let status = if source == Provenance::SAID_IN_CHAT { Status::Active } else { Status::Proposed };
+        let mut memory = self.notes.draft(&session.scope, &note, source, status)?;
         (memory.created_at, memory.updated_at) = (message.at, message.at);
         let Some(kept) = self.notes.keep_unless_rejected(&session.scope, &note, memory)? else { return Ok(()) };
         let is_news = kept.outcome == Outcome::Replaced && source == Provenance::STATED

@@ -76,6 +76,9 @@ impl Capture<'_> {
         if !has_new_text && new_work.is_none() {
             return Ok(Recorded { skipped: is_continuation.then_some(Skip::Known), ..Recorded::default() });
         }
+        if let Some(user) = scope.user.as_ref().filter(|_| turn.source == Provenance::API) {
+            self.store.users().add_turn(user, &scope.project, &turn.key)?;
+        }
         let blank = self.blank(scope, turn, session);
         if let Some(why) = self.reason_to_close(turn, &blank, session.is_some())? {
             self.store.turns().close(&turn.key)?;
@@ -93,6 +96,7 @@ impl Capture<'_> {
             asked,
             position: turn.position,
             at: recording.blank.created_at,
+            metadata: turn.metadata.clone(),
             exchanges,
         };
         if has_new_text {
@@ -151,6 +155,7 @@ impl Capture<'_> {
         let mut blank = scope.memory(String::new(), Kind::Exchange, String::new(), turn.source, at);
         blank.conversation =
             session.map(|session| session.id.clone()).or(turn.origin.session.clone()).filter(|id| !id.is_empty());
+        blank.metadata.clone_from(&turn.metadata);
         blank.branch = turn.origin.branch.clone().or(session.and_then(|session| session.branch.clone()));
         blank
     }
@@ -160,7 +165,8 @@ impl Capture<'_> {
         let (pauses, project, at) = (self.store.pauses(), blank.project.as_deref(), blank.created_at);
         let is_paused = pauses.was_paused(project, at, turn.last_answer_at.unwrap_or(at))?
             || is_running && pauses.is_paused(project.unwrap_or_default())?;
-        let forgets = matches!(command::in_prompt(&turn.question, markup()), Some(Command::Forget(_)));
+        let forgets = matches!(command::in_prompt(&turn.question, markup()), Some(Command::Forget(_)))
+            || turn.source == Provenance::API && command::asks_to_forget_all(&turn.question, markup());
         if let Some(conversation) = &blank.conversation
             && (is_paused || forgets || turn.question.to_lowercase().contains("</private>"))
         {
@@ -182,6 +188,7 @@ impl Capture<'_> {
         let has_work = turn.steps.iter().any(|step| !matches!(step, Step::Said(_) | Step::Edited(_)));
         if turn.follows_compaction
             || has_work
+            || previous.memory.metadata != blank.metadata
             || blank.created_at.duration_since(previous.memory.updated_at) > MERGE_WITHIN
         {
             return Ok(false);
@@ -216,7 +223,10 @@ impl Capture<'_> {
             (memory.content, memory.importance) = (chunk.content, chunk.importance);
             let mut memory = self.redactor.stored_memory(memory);
             // Programs send one document or preamble with every request.
-            if Provenance::of(&memory) == Provenance::Conversation("api") && memory.content.len() >= MIN_SHARED_BYTES {
+            if Provenance::of(&memory) == Provenance::Conversation("api")
+                && memory.content.len() >= MIN_SHARED_BYTES
+                && memory.metadata.is_empty()
+            {
                 let owner =
                     [&memory.project, &memory.user, &memory.role].map(|name| spelling::optional_text(name.as_deref()));
                 memory.identify(id::derive(&[&spelling::tuple(&owner), &memory.content]));

@@ -2,7 +2,8 @@
 
 use claude_mem_core::capture::chunk::Chunk;
 use claude_mem_core::memory::{
-    Confidence, Kind, Memory, Provenance, Status, kind_in_place_of, normalise_guards, normalise_tags, normalise_topic,
+    Confidence, Kind, Memory, Metadata, Provenance, Status, kind_in_place_of, metadata, normalise_guards,
+    normalise_tags, normalise_topic,
 };
 use claude_mem_core::notes::guard;
 use claude_mem_core::notes::standing::is_own_words;
@@ -55,6 +56,7 @@ pub struct Edit {
     pub confidence: Option<Confidence>,
     pub guard_paths: Option<Vec<String>>,
     pub guard_commands: Option<Vec<String>>,
+    pub metadata: Option<Metadata>,
 }
 
 /// Why a memory changes, with what that needs. The history stores these names.
@@ -187,6 +189,7 @@ impl Edit {
         }
         memory.content = self.content.unwrap_or_else(|| memory.content.clone());
         memory.kind = self.kind.unwrap_or(memory.kind);
+        memory.metadata = self.metadata.unwrap_or_else(|| memory.metadata.clone());
         memory.tags = self.tags.map_or_else(|| memory.tags.clone(), normalise_tags);
         memory.topic = self.topic.map_or_else(|| memory.topic.clone(), |topic| normalise_topic(&topic));
         memory.importance = self.importance.unwrap_or(memory.importance);
@@ -214,6 +217,10 @@ fn reinforce(earlier: &mut Memory, restated: &Memory, kind: Option<Kind>) {
     earlier.importance =
         (((earlier.importance + REINFORCEMENT) * 100.0).round() / 100.0).clamp(restated.importance, 1.0);
     earlier.tags = normalise_tags(earlier.tags.iter().chain(&restated.tags));
+    earlier.metadata.extend(restated.metadata.clone());
+    if !metadata::is_within_limits(&earlier.metadata) {
+        earlier.metadata.clone_from(&restated.metadata);
+    }
     earlier.topic = restated.topic.clone().or(earlier.topic.take());
     earlier.branch = restated.branch.clone().or(earlier.branch.take());
     if restated.confidence == Confidence::High {

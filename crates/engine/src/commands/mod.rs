@@ -9,7 +9,7 @@ use std::collections::HashSet;
 use claude_mem_agents::markup;
 use claude_mem_core::capture::command::{self, Command};
 use claude_mem_core::capture::redact::Redactor;
-use claude_mem_core::memory::{Memory, Scope};
+use claude_mem_core::memory::{Memory, Metadata, Scope};
 use claude_mem_core::recall::block::Block;
 use claude_mem_store::{self as store, LoggedEvent, Store};
 
@@ -76,12 +76,21 @@ pub(crate) struct Commands<'a> {
 impl Commands<'_> {
     /// `None` if the prompt asks for none of them.
     pub fn run(&self, session: &Session, prompt: &str) -> Option<CommandResult> {
+        self.run_with(session, prompt, &Metadata::new())
+    }
+
+    /// The notes get `metadata`.
+    pub fn run_with(&self, session: &Session, prompt: &str, metadata: &Metadata) -> Option<CommandResult> {
         let began = self.sessions.clock.now();
         let result = match command::slash_command(prompt) {
+            // A program's user must not settle what waits for its operator.
+            Some(("review", _)) if session.scope.user.is_some() && session.transcript.is_none() => return None,
             Some(("review", answers)) => CommandResult::Reviewed(self.review(session, answers)),
             _ => match command::in_prompt(prompt, markup())? {
-                Command::Remember(_) => CommandResult::Remembered(self.remember_in_chat(session, prompt)),
-                Command::Forget(subject) => CommandResult::Forgot(self.forget_in_chat(session, &subject, prompt)),
+                Command::Remember(_) => CommandResult::Remembered(self.remember_in_chat(session, prompt, metadata)),
+                Command::Forget(subject) => {
+                    CommandResult::Forgot(self.forget_in_chat(session, &subject, prompt, metadata))
+                }
             },
         };
         // This conversation hears the outcome anyway.
@@ -105,10 +114,16 @@ impl Commands<'_> {
         }
     }
 
-    fn remember_in_chat(&self, session: &Session, prompt: &str) -> Result<Vec<Remembered>> {
+    fn remember_in_chat(&self, session: &Session, prompt: &str, metadata: &Metadata) -> Result<Vec<Remembered>> {
         let texts = self.texts_to_remember(&session.scope, prompt)?;
         let (branch, conversation) = (&session.branch, Some(session.id.clone()));
-        let note = |text| Note { text, branch: branch.clone(), conversation: conversation.clone(), ..Note::default() };
+        let note = |text| Note {
+            text,
+            branch: branch.clone(),
+            conversation: conversation.clone(),
+            metadata: metadata.clone(),
+            ..Note::default()
+        };
         let (is_single, texts) = (texts.len() == 1, texts.into_iter());
         let remember =
             || texts.map(|text| self.notes.remember(&session.scope, note(text))).collect::<notes::Result<_>>();
@@ -124,7 +139,7 @@ impl Commands<'_> {
         Ok(notes)
     }
 
-    fn forget_in_chat(&self, session: &Session, subject: &str, prompt: &str) -> Result<Forgotten> {
+    fn forget_in_chat(&self, session: &Session, subject: &str, prompt: &str, metadata: &Metadata) -> Result<Forgotten> {
         // No hook has recorded a turn that the user interrupted, and that may be the very one to forget.
         self.capture.read_transcript(session, None)?;
         let (memories, awaiting_confirmation) = self.forget.soft_delete_about(&session.scope, subject)?;
@@ -138,7 +153,7 @@ impl Commands<'_> {
             .write(|| self.sessions.record_injection(session, LoggedEvent::Prompt, None, &Block::default()))
             .or_log("log a prompt");
         let has_notes = !command::notes_in(prompt, markup()).is_empty();
-        let remembered = has_notes.then(|| self.remember_in_chat(session, prompt));
+        let remembered = has_notes.then(|| self.remember_in_chat(session, prompt, metadata));
         Ok(Forgotten { subject: subject.to_owned(), memories, awaiting_confirmation, similar, remembered })
     }
 }

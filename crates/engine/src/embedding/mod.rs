@@ -47,14 +47,20 @@ impl Embedding<'_> {
         Ok(())
     }
 
-    /// For a program that has no worker: so much of the queue as takes a moment.
-    pub(crate) fn embed_some(&self) -> Result<()> {
-        let batches = std::cell::Cell::new(0);
-        if self.needs_worker()? {
-            self.drain_queue(all_cores(), &mut |_, _| (), || batches.replace(batches.get() + 1) > 0)
-        } else {
-            Ok(())
+    /// For a program that has no worker: so much of the queue as takes a moment. Returns whether more is left.
+    pub(crate) fn embed_some(&self, threads: usize) -> Result<bool> {
+        let lock = || files::try_lock(&self.folder.join(LOCK_FILE));
+        let Some(_lock) = (if self.needs_worker()? { lock()? } else { None }) else { return Ok(false) };
+        self.reset_if_outdated()?;
+        self.embed(&self.store.vectors().pending(BATCH)?, threads, usize::MAX)?;
+        Ok(self.has_work()?)
+    }
+
+    fn reset_if_outdated(&self) -> store::Result<()> {
+        if self.has_comparable_vectors()? {
+            return Ok(());
         }
+        self.store.write(|| if self.has_comparable_vectors()? { Ok(()) } else { self.store.vectors().reset() })
     }
 
     /// Whether starting a process for `embed_in_background` would achieve anything.
@@ -88,7 +94,7 @@ impl Embedding<'_> {
         should_stop: impl Fn() -> bool,
     ) -> Result<()> {
         self.embedder.check()?;
-        self.store.write(|| if self.has_comparable_vectors()? { Ok(()) } else { self.store.vectors().reset() })?;
+        self.reset_if_outdated()?;
         let (total, mut done) = (self.store.vectors().pending_count()?, 0);
         loop {
             let batch = self.store.vectors().pending(BATCH)?;
@@ -142,6 +148,18 @@ impl Embedding<'_> {
         let (visible, context) = (self.store.scope_filter(scope)?, context()?);
         waiting.retain(|queued| visible.holds(queued.key) && !context.contains(&queued.key));
         if waiting.is_empty() { Ok(()) } else { self.embed(&waiting, all_cores(), MAX_URGENT_PASSAGES) }
+    }
+
+    /// A program expects to find what it has just added, so its search waits for a batch of its own missing vectors.
+    pub(crate) fn embed_own(&self, scope: &Scope) -> Result<()> {
+        let mut waiting = Vec::new();
+        for keys in self.store.scope_filter(scope)?.key_ranges() {
+            waiting.extend(self.store.vectors().pending_among(keys)?);
+        }
+        match waiting.rchunks(BATCH).next().filter(|_| self.embedder.check().is_ok()) {
+            Some(latest) => self.embed(latest, all_cores(), usize::MAX),
+            None => Ok(()),
+        }
     }
 
     /// For comparing a text that need not be stored.

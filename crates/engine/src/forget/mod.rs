@@ -13,7 +13,7 @@ use claude_mem_core::notes::echo;
 use claude_mem_core::recall::passage::index_terms;
 use claude_mem_core::settings::Settings;
 use claude_mem_core::text::words::{holds_all, holds_small_names, single_terms, terms};
-use claude_mem_store::{self as store, ScopeFilter, Store};
+use claude_mem_store::{self as store, ListFilter, ScopeFilter, Store};
 
 use crate::changes::{Actor, Change, Changes};
 use crate::clock::Clock;
@@ -44,6 +44,26 @@ impl Forget<'_> {
                 self.purge_prompts_about(scope, subject)?;
             }
             Ok(plan)
+        })
+    }
+
+    /// All that `erase_user` would take.
+    pub fn memories_of_user(&self, user: &str, project: Option<&str>) -> store::Result<Vec<Memory>> {
+        let all =
+            self.store.memories().list(&self.store.users().scope_filter(user, project)?, &ListFilter::default())?;
+        Ok(all.into_iter().rev().map(|stored| stored.memory).collect())
+    }
+
+    /// Erases the user's memories in every role, their name, and every other row about them. Without a project, in all.
+    pub fn erase_user(&self, user: &str, project: Option<&str>) -> store::Result<Vec<Memory>> {
+        self.store.write(|| {
+            let visible = self.store.users().scope_filter(user, project)?;
+            let all = self.store.memories().list(&visible, &ListFilter::default())?;
+            all.iter().try_for_each(|stored| self.changes.delete(stored))?;
+            let conversations: Vec<_> = all.iter().filter_map(|stored| stored.memory.conversation.as_ref()).collect();
+            self.store.users().remove(user, project, &visible, &conversations)?;
+            self.store.leave_no_trace();
+            Ok(all.into_iter().map(|stored| stored.memory).collect())
         })
     }
 

@@ -62,9 +62,11 @@ impl Forget<'_> {
             check_count(&matches)?;
             let (mut memories, mut awaiting) = (Vec::new(), 0);
             for StoredMemory { key, memory, .. } in &matches {
+                // A program's user has no review in which to confirm it.
+                let is_grave =
+                    matches.len() > MAX_UNCONFIRMED || matches!(memory.kind, Kind::Constraint | Kind::Preference);
                 let needs_confirmation = actor == Actor::Model
-                    || matches.len() > MAX_UNCONFIRMED
-                    || matches!(memory.kind, Kind::Constraint | Kind::Preference)
+                    || is_grave && scope.user.is_none()
                     || !self.store.team().links_of(*key)?.is_empty();
                 awaiting += usize::from(needs_confirmation);
                 memory.conversation.iter().try_for_each(|id| self.store.turns().mark_gap(id))?;

@@ -18,6 +18,7 @@ pub(crate) use wire::{Change, Part};
 
 /// A longer text before the last is a document, which may be cached across conversations if no block precedes it.
 const MAX_LEADING_BYTES: usize = 2000;
+const THINKING_MISMATCH: &str = "bound to a different conversation";
 
 /// Programs send an answer back as a string or as blocks, without its thinking, and with defaults added to a tool's
 /// input. None of that changes `content`.
@@ -138,7 +139,7 @@ impl<Bytes: AsRef<[u8]>> Request<Bytes> {
     }
 
     /// `None` if it has none.
-    pub fn without_thinking(&self) -> Option<Vec<u8>> {
+    fn without_thinking(&self) -> Option<Vec<u8>> {
         let thinking = self.body.messages.iter().enumerate().filter(|(_, message)| message.has_thinking());
         self.changed(&thinking.map(|(at, _)| (at, Change::DropThinking)).collect::<Vec<_>>())
     }
@@ -180,6 +181,11 @@ impl Message {
         });
         id::digest(&[owner].into_iter().chain(pieces).collect::<Vec<_>>())
     }
+}
+
+/// The request to send instead, if the API's `refusal` is of thinking whose history has changed.
+pub fn retry_without_thinking(request: &[u8], refusal: &[u8]) -> Option<Vec<u8>> {
+    String::from_utf8_lossy(refusal).contains(THINKING_MISMATCH).then(|| Request::parse(request)?.without_thinking())?
 }
 
 /// Citations cut one text into several blocks.

@@ -4,11 +4,12 @@ use claude_mem_core::capture::classify::importance_of_kind;
 use claude_mem_core::capture::redact::Redacted;
 use claude_mem_core::id;
 use claude_mem_core::memory::{
-    Confidence, Kind, MAX_LABEL_BYTES, MAX_LABELS, MAX_NOTE_CHARACTERS, Memory, Provenance, Scope, Status,
-    normalise_guards, normalise_tags, normalise_topic,
+    Confidence, Kind, MAX_LABEL_BYTES, MAX_LABELS, MAX_NOTE_CHARACTERS, Memory, Metadata, Provenance, Scope, Status,
+    metadata, normalise_guards, normalise_tags, normalise_topic,
 };
 
 use claude_mem_core::notes::instruction::kind_of;
+use claude_mem_core::notes::profile;
 
 use super::{Error, Notes, Result};
 
@@ -29,6 +30,7 @@ pub struct Note {
     pub guard_commands: Vec<String>,
     /// The one in which it was said.
     pub conversation: Option<String>,
+    pub metadata: Metadata,
 }
 
 impl Note {
@@ -40,7 +42,12 @@ impl Note {
 impl Notes<'_> {
     pub(crate) fn draft(&self, scope: &Scope, note: &Note, source: Provenance, status: Status) -> Result<Memory> {
         let (now, text) = (self.clock.now(), checked(&note.text)?);
-        let kind = note.kind.unwrap_or_else(|| if note.has_guards() { Kind::Constraint } else { kind_of(&text) });
+        let of_profile = || scope.user.as_ref().and_then(|_| profile::kind_of(&text));
+        let kind = note
+            .kind
+            .or(note.has_guards().then_some(Kind::Constraint))
+            .or_else(of_profile)
+            .unwrap_or_else(|| kind_of(&text));
         let id = id::derive(&[&now.to_string(), &fastrand::u64(..).to_string()]);
         let mut memory = scope.memory(id, kind, text, source, now);
         memory.project.take_if(|_| note.is_global);
@@ -52,6 +59,7 @@ impl Notes<'_> {
         memory.branch = note.branch.clone().filter(|_| kind == Kind::Progress && !note.is_global);
         memory.replaces = note.replaces.clone().filter(|_| status == Status::Proposed);
         memory.conversation.clone_from(&note.conversation);
+        memory.metadata.clone_from(&note.metadata);
         (memory.guard_paths, memory.guard_commands) =
             (normalise_guards(&note.guard_paths), normalise_guards(&note.guard_commands));
         check_labels(&memory)?;
@@ -78,9 +86,14 @@ pub(super) fn check_labels(memory: &Memory) -> Result<()> {
     if memory.tags.len() > MAX_LABELS || labels.any(|label| label.len() > MAX_LABEL_BYTES) {
         return Err(Error::TooManyLabels(MAX_LABELS));
     }
+    check_metadata(&memory.metadata)?;
     match memory.guard_paths.len() + memory.guard_commands.len() {
         1.. if memory.kind != Kind::Constraint => Err(Error::GuardWithoutConstraint),
         ..=MAX_GUARDS => Ok(()),
         _ => Err(Error::TooManyGuards(MAX_GUARDS)),
     }
+}
+
+pub(crate) fn check_metadata(given: &Metadata) -> Result<()> {
+    metadata::is_within_limits(given).then_some(()).ok_or(Error::TooMuchMetadata)
 }

@@ -1,3 +1,4 @@
+use claude_mem_core::memory::metadata::MAX_METADATA_BYTES;
 use claude_mem_store as store;
 
 use crate::error::{Cause, Failure};
@@ -19,6 +20,8 @@ pub enum Error {
     TooManyGuards(usize),
     #[error("a note may have at most {0} tags, and a tag, topic or guard at most 1 MB; give fewer or shorter ones")]
     TooManyLabels(usize),
+    #[error("metadata may have {} KB as JSON, and be 16 levels deep; keep larger data elsewhere", MAX_METADATA_BYTES >> 10)]
+    TooMuchMetadata,
     #[error("importance is a number from 0 to 1")]
     BadImportance,
     #[error("a note cannot be kept over itself; give two ids")]

@@ -22,6 +22,7 @@ use crate::forget::Forget;
 use crate::lookup::Lookup;
 use crate::recall::Recall;
 pub use draft::Note;
+pub(crate) use draft::check_metadata;
 pub use error::{Error, Result};
 pub use remember::{Outcome, Remembered};
 pub use review::Finding;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use claude_mem_core::capture::redact::Redacted;
-use claude_mem_core::memory::{Key, Memory, Provenance, Scope, Status, StoredMemory, kind_in_place_of};
+use claude_mem_core::memory::{Key, Memory, Provenance, Scope, Status, StoredMemory, kind_in_place_of, metadata};
 use claude_mem_core::notes::instruction::kind_of;
 use claude_mem_core::notes::relation::Relation;
 use claude_mem_core::notes::standing::{is_guess, is_own_words};
@@ -163,6 +163,10 @@ impl Notes<'_> {
             restated.retain(|old| !is_named(old) || is_same(&old.memory.content, &memory.content));
             clashing.retain(|_| restated.is_empty());
         }
+        // What the user says again in a conversation is one note, whatever the program attaches to the turn.
+        restated.retain(|old| {
+            memory.conversation.is_some() || !metadata::conflicts(&old.memory.metadata, &memory.metadata)
+        });
         outdated.extend(reversed);
         Ok(Effect { restated: restated.into_iter().next(), outdated, clashing })
     }

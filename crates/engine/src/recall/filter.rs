@@ -31,7 +31,13 @@ pub fn may_tell(memory: &Memory, outlet: Outlet, settings: &NoteSettings, now: T
             let is_wrap_up = memory.kind == Kind::Progress && Provenance::of(memory) == Provenance::MCP_TOOL;
             (is_active || is_recallable && (is_own_words(memory) || is_wrap_up)) && memory.is_injectable()
         }
-        Outlet::Block => is_recallable && memory.is_injectable() && !is_bookkeeping(memory),
+        // The model reads its own files when it wants them.
+        Outlet::Block => {
+            is_recallable
+                && memory.is_injectable()
+                && !is_bookkeeping(memory)
+                && Provenance::of(memory) != Provenance::MEMORY_FILE
+        }
         // A teammate's note that no admin has accepted is found, and marked as unconfirmed.
         Outlet::Search => is_recallable,
         // The model can always reword or take back its own proposal.

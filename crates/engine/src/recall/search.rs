@@ -6,6 +6,7 @@ use claude_mem_core::memory::{Memory, Scope};
 use claude_mem_core::recall::query::essence;
 use claude_mem_core::recall::rank::{Ranked, Ranker};
 use claude_mem_store::{Result, SearchFilter};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Recall;
@@ -14,7 +15,7 @@ use super::Recall;
 const FILTERED_CANDIDATES: u32 = 1000;
 
 /// A result of a search.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Found {
     /// What was found.

@@ -1,6 +1,7 @@
 //! Whose memory a request asks for, in its path and its headers.
 
 use axum::http::{HeaderMap, StatusCode};
+use claude_mem_core::memory::{MAX_NAME_BYTES, is_valid_name};
 use claude_mem_engine::llm::SUBSCRIPTION_TOKEN;
 use percent_encoding::percent_decode_str;
 
@@ -8,7 +9,6 @@ use super::refusal::Refusal;
 
 /// Every header of ours starts with this, and none is forwarded.
 pub const OWN_HEADER: &str = "x-claude-mem";
-const MAX_NAME_BYTES: usize = 512;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Address {
@@ -75,9 +75,7 @@ impl Address {
 
 pub fn checked(field: &str, name: &[u8]) -> Result<String, Refusal> {
     match str::from_utf8(name) {
-        Ok(name) if !name.trim().is_empty() && name.len() <= MAX_NAME_BYTES && !name.contains(char::is_control) => {
-            Ok(name.to_owned())
-        }
+        Ok(name) if is_valid_name(name) => Ok(name.to_owned()),
         _ => Err(Refusal::invalid(format!("the {field} must be a name of 1 to {MAX_NAME_BYTES} bytes of UTF-8"))),
     }
 }

@@ -4,14 +4,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::Bytes;
+use claude_mem_core::memory::Scope;
 use claude_mem_engine::api::{Caller, Pending, Prepared};
 use claude_mem_engine::commands::CommandResult;
 use claude_mem_engine::messages::{Reply, Request};
-use claude_mem_engine::{AnyError, Engine};
+use claude_mem_engine::{AnyError, Engine, Options, Pool};
+use serde_json::Value;
 use tokio::sync::Semaphore;
 use tokio::task::spawn_blocking;
 
-use crate::engines::{Engines, Host};
+use super::calls::Problem;
+use crate::engines::{Host, watched_pool};
 
 /// How long a request waits for another process's write, and how long work that nobody waits for does.
 const SHORT_TIMEOUT: Duration = Duration::from_secs(1);
@@ -21,11 +24,12 @@ const MAX_READERS: usize = 16;
 /// Each sort of step has a lane of its own, so that a tool loop never queues behind recalls.
 pub struct Memory {
     host: Box<dyn Host>,
-    engines: Arc<Engines>,
+    engines: Arc<Pool>,
     recalls: Arc<Semaphore>,
     replays: Arc<Semaphore>,
     writes: Arc<Semaphore>,
     afterwork: Arc<Semaphore>,
+    calls: Arc<Semaphore>,
 }
 
 impl Memory {
@@ -35,11 +39,12 @@ impl Memory {
         let (recalls, replays) = (lane(cores.min(MAX_READERS)), lane(MAX_READERS));
         Arc::new(Self {
             host: Box::new(host),
-            engines: Engines::start(),
+            engines: watched_pool(),
             recalls,
             replays,
             writes: lane(1),
             afterwork: lane(1),
+            calls: lane(MAX_READERS),
         })
     }
 
@@ -53,10 +58,7 @@ impl Memory {
         let prepared = self.run(lane, SHORT_TIMEOUT, move |engine, has_settings| {
             // Without the user's own redaction patterns, nothing may be recorded.
             caller.is_off |= !has_settings;
-            caller.scope.project = engine.projects().named(&caller.scope.project)?;
-            caller.is_off |=
-                engine.switches().off_in(&caller.scope.project, None, caller.client_session.as_deref())?.is_some();
-            Ok(engine.api().prepare(&request, &caller)?)
+            Ok(engine.api().prepare_for(&request, caller)?)
         });
         let prepared = prepared.await?;
         prepared.trouble.iter().for_each(|trouble| self.report(&trouble.to_string()));
@@ -84,6 +86,32 @@ impl Memory {
                 .await
             });
         }
+    }
+
+    /// A program's own call, whose failure is its answer.
+    pub async fn call(self: &Arc<Self>, scope: Scope, name: String, arguments: Value) -> Result<Value, Problem> {
+        let (place, memory) = (self.calls.clone().acquire_owned().await, self.clone());
+        let called = spawn_blocking(move || {
+            let (_place, (options, broken)) = (place, memory.host.options());
+            // Without the user's own redaction patterns, nothing may be recorded.
+            let options = Options { read_only: broken, ..options }.with_lock_timeout(LONG_TIMEOUT);
+            memory.engines.lend(options, |engine| -> Result<_, AnyError> {
+                Ok((
+                    engine.programs().run_by_name(&scope, &name, arguments)?,
+                    engine.embedding().needs_worker().unwrap_or_default(),
+                ))
+            })
+        });
+        let (answer, has_work) =
+            called.await.map_err(|_| Problem::new("store", "it hit a bug in claude-mem; please report it"))??;
+        if has_work && self.afterwork.available_permits() > 0 {
+            let memory = self.clone();
+            tokio::spawn(async move {
+                let step = |engine: &Engine, _| Ok(engine.jobs().keep_up_in_background());
+                while memory.run(&memory.afterwork, LONG_TIMEOUT, step).await == Some(true) {}
+            });
+        }
+        Ok(answer)
     }
 
     async fn run<T: Send + 'static>(

@@ -1,6 +1,7 @@
-//! Serves the Messages API with memory, and every other route as the upstream does.
+//! Serves the Messages API with memory, a program's own calls, and every other route as the upstream does.
 
 mod address;
+mod calls;
 mod memory;
 mod refusal;
 mod relay;
@@ -65,6 +66,9 @@ async fn handle(State(proxy): State<Arc<Proxy>>, request: Request) -> Result<Res
     }
     address::refuse_subscriptions(&headers)?;
     let (address, route) = Address::read(path, &headers)?;
+    if let Some(name) = route.strip_prefix(calls::PREFIX) {
+        return Ok(proxy.answer_call(&head.method, name, address, body).await);
+    }
     let target = head.uri.query().map_or_else(|| route.to_owned(), |query| format!("{route}?{query}"));
     if head.method != Method::POST || ![MESSAGES, COUNT_TOKENS].contains(&route) {
         if CLOUD_ROUTES.iter().any(|ending| route.ends_with(ending)) {

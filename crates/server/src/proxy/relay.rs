@@ -8,7 +8,7 @@ use axum::http::header::{self, HeaderName};
 use axum::http::{HeaderMap, Method, StatusCode};
 use axum::response::Response;
 use claude_mem_engine::api::Pending;
-use claude_mem_engine::messages::{ReplyReader, Request};
+use claude_mem_engine::messages::{self, ReplyReader};
 use claude_mem_platform::http;
 use futures_util::stream;
 use reqwest::Url;
@@ -20,7 +20,7 @@ use super::refusal::Refusal;
 const CONNECT_TIME: Duration = Duration::from_secs(15);
 /// The last bytes of an answer wait so long for it to be stored, so that the caller's next step finds it.
 const STORING_TIME: Duration = Duration::from_secs(1);
-const THINKING_MISMATCH: &str = "bound to a different conversation";
+
 const HOP_BY_HOP: [&str; 9] = [
     "connection",
     "keep-alive",
@@ -68,8 +68,7 @@ impl Upstream {
         let mut refusal = axum::http::Response::new(Bytes::new());
         (*refusal.status_mut(), *refusal.headers_mut()) = (answer.status(), answer.headers().clone());
         *refusal.body_mut() = answer.bytes().await.map_err(|error| self.no_answer(error))?;
-        let is_of_thinking = String::from_utf8_lossy(refusal.body()).contains(THINKING_MISMATCH);
-        match is_of_thinking.then(|| Request::parse(body)?.without_thinking()).flatten() {
+        match messages::retry_without_thinking(&body, refusal.body()) {
             Some(plain) => send(plain.into()).await,
             None => Ok(refusal.into()),
         }

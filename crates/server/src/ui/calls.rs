@@ -97,7 +97,12 @@ impl Call {
             Self::List { query, kind, status, tag, since, until, before } => {
                 json!(engine.browse().page(
                     scope,
-                    &PageQuery { text: query, filter: SearchFilter { kind, tag, since, until }, status, before }
+                    &PageQuery {
+                        text: query,
+                        filter: SearchFilter { kind, tag, since, until, ..SearchFilter::default() },
+                        status,
+                        before
+                    }
                 )?)
             }
             Self::Details { id } => {

@@ -17,10 +17,11 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use claude_mem_core::memory::Scope;
 use claude_mem_engine::Options;
+use claude_mem_engine::Pool;
 use include_dir::{Dir, include_dir};
 use serde_json::{Value, json};
 
-use crate::engines::Engines;
+use crate::engines::watched_pool;
 use crate::{Guard, Host, Listener};
 use calls::Envelope;
 
@@ -49,11 +50,11 @@ pub struct Config {
 struct Ui {
     config: Config,
     host: Box<dyn Host>,
-    engines: Arc<Engines>,
+    engines: Arc<Pool>,
 }
 
 pub fn serve(listener: Listener, config: Config, host: impl Host) -> io::Result<()> {
-    let ui = Arc::new(Ui { config, host: Box::new(host), engines: Engines::start() });
+    let ui = Arc::new(Ui { config, host: Box::new(host), engines: watched_pool() });
     let router = Router::new()
         .route("/{token}", get(|Path(token): Path<String>| async move { Redirect::to(&format!("/{token}/")) }))
         .route("/{token}/", get(|| async { file("index.html") }))

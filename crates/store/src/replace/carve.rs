@@ -28,8 +28,8 @@ impl Pages<'_> {
             let pointers = page[8..].as_chunks().0.iter().take(u16::from_be_bytes([page[3], page[4]]).into());
             for pointer in pointers {
                 match page.get(u16::from_be_bytes(*pointer).into()..).and_then(|cell| self.row(cell, page.len())) {
-                    // A row that was written before format 5 has no `quote`.
-                    Some(row) if [27, 28].contains(&row.len()) => visit("memories", row)?,
+                    // A row that was written before format 8 has no `metadata`, and before format 5 no `quote`.
+                    Some(row) if (27..=29).contains(&row.len()) => visit("memories", row)?,
                     Some(row) if row.len() == 7 => visit("shelves", row)?,
                     _ => {}
                 }

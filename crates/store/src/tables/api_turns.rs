@@ -1,7 +1,7 @@
 //! The blocks that were put into requests to the Messages API.
 
 use claude_mem_core::id::Digest;
-use claude_mem_core::memory::Key;
+use claude_mem_core::memory::{Key, Scope};
 use claude_mem_core::recall::block;
 use claude_mem_core::team::documents;
 use jiff::Timestamp;
@@ -88,7 +88,7 @@ impl ApiTurns<'_> {
     }
 
     /// A memory that was erased since the block was chosen is struck from `turn` too.
-    pub fn add(&self, project: &str, turn: &mut ApiTurn) -> Result<()> {
+    pub fn add(&self, scope: &Scope, turn: &mut ApiTurn) -> Result<()> {
         for id in block::ids_in(&turn.block) {
             if self.store.memories().key_of(&id)?.is_none() && documents::key_of(&id).is_none() {
                 turn.block = block::without(&turn.block, |other| other == id);
@@ -109,7 +109,7 @@ impl ApiTurns<'_> {
         let Fingerprints { said, history, reply } = turn.fingerprints;
         let values = params![
             turn.previous,
-            project,
+            scope.project,
             turn.conversation,
             turn.at.as_microsecond(),
             said,
@@ -123,21 +123,23 @@ impl ApiTurns<'_> {
             json_list(&turn.struck),
             rest,
             brief,
+            scope.user,
         ];
-        self.store.run("INSERT INTO api_turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)?;
+        self.store
+            .run("INSERT INTO api_turns VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)?;
         turn.id = Some(self.store.connection.last_insert_rowid());
         let link = |key| self.store.run("INSERT OR IGNORE INTO api_turn_memories VALUES (?, ?)", params![key, turn.id]);
         shown.into_iter().try_for_each(|key| link(key).map(drop))
     }
 
     /// A second answer to one message gets a row of its own, since the caller may go on from either.
-    pub fn set_answer(&self, project: &str, turn: &ApiTurn, reply: ReplyFingerprints) -> Result<()> {
+    pub fn set_answer(&self, scope: &Scope, turn: &ApiTurn, reply: ReplyFingerprints) -> Result<()> {
         let sql = "UPDATE api_turns SET reply = ?, signature = ?, struck = ? WHERE id = ? AND reply IS NULL";
         if self.store.run(sql, params![reply.content, reply.signature, json_list(&turn.struck), turn.id])? > 0 {
             return Ok(());
         }
         self.add(
-            project,
+            scope,
             &mut ApiTurn { fingerprints: Fingerprints { reply: Some(reply), ..turn.fingerprints }, ..turn.clone() },
         )
     }

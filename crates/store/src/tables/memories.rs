@@ -1,7 +1,7 @@
 //! Reads and writes memories, and keeps the word index and the vectors in step with their text.
 
 use claude_mem_core::capture::redact::Redacted;
-use claude_mem_core::memory::{Key, Kind, Memory, Provenance, Status, StoredMemory};
+use claude_mem_core::memory::{Key, Kind, Memory, Metadata, Provenance, Status, StoredMemory, metadata};
 use claude_mem_core::recall::passage::{index_terms, texts_to_embed};
 use claude_mem_core::recall::period::Period;
 use jiff::Timestamp;
@@ -10,7 +10,7 @@ use strum::VariantNames;
 
 use crate::memory_row::{SELECT, read_memory};
 use crate::partitions::{IN_SCOPE, partition_of};
-use crate::rows::{first_column, json_list};
+use crate::rows::{self, first_column, json_list};
 use crate::{Error, Result, ScopeFilter, Store};
 
 /// Which memories to list. An empty list allows all.
@@ -29,6 +29,7 @@ pub struct SearchFilter {
     pub tag: Option<String>,
     pub since: Option<Timestamp>,
     pub until: Option<Timestamp>,
+    pub metadata: Metadata,
 }
 
 impl SearchFilter {
@@ -37,6 +38,7 @@ impl SearchFilter {
             && self.tag.as_ref().is_none_or(|tag| memory.tags.contains(tag))
             && self.since.is_none_or(|since| memory.created_at >= since)
             && self.until.is_none_or(|until| memory.created_at <= until)
+            && metadata::matches(&memory.metadata, &self.metadata)
     }
 }
 
@@ -108,13 +110,13 @@ impl Memories<'_> {
     fn put(&self, key: Key, memory: &Memory, position: Option<i64>, term_count: usize, used_at: i64) -> Result<()> {
         let sql = "INSERT INTO memories (key, shelf, id, used_at, position, conversation, created_at, source, ref, speaker,
                 branch, kind, status, confidence, importance, updated_at, term_count, topic, replaced_by, tags, paths, content,
-                disputed_by, guard_paths, guard_commands, replaces, cites, quote)
+                disputed_by, guard_paths, guard_commands, replaces, cites, quote, metadata)
             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22,
-                ?23, ?24, ?25, ?26, ?27, ?28)
+                ?23, ?24, ?25, ?26, ?27, ?28, ?29)
             ON CONFLICT (key) DO UPDATE SET source = ?8, ref = ?9, speaker = ?10, branch = ?11, kind = ?12, status = ?13,
                 confidence = ?14, importance = ?15, updated_at = ?16, term_count = ?17, topic = ?18, replaced_by = ?19,
                 tags = ?20, paths = ?21, content = ?22, disputed_by = ?23, guard_paths = ?24, guard_commands = ?25,
-                replaces = ?26, cites = ?27, quote = ?28";
+                replaces = ?26, cites = ?27, quote = ?28, metadata = ?29";
         let [kind, status, confidence]: [&str; 3] =
             [memory.kind.into(), memory.status.into(), memory.confidence.into()];
         let values = params![
@@ -146,6 +148,7 @@ impl Memories<'_> {
             memory.replaces,
             json_list(&memory.cites),
             memory.quote,
+            (!memory.metadata.is_empty()).then(|| json_list(&memory.metadata)),
         ];
         self.store.run(sql, values)?;
         self.index_links(key, memory)
@@ -205,19 +208,21 @@ impl Memories<'_> {
         )
     }
 
-    /// The latest that have the kind, the tag and the time, of those that are given.
+    /// The latest that the filter allows.
     pub fn keys_matching(&self, visible: &ScopeFilter, to: &SearchFilter, limit: u32) -> Result<Vec<Key>> {
         let sql = format!(
-            "SELECT key FROM memories WHERE {IN_SCOPE} AND kind IN (SELECT value FROM json_each(?2)) AND created_at BETWEEN ?3 AND ?4
+            "SELECT key, metadata FROM memories WHERE {IN_SCOPE} AND kind IN (SELECT value FROM json_each(?2)) AND created_at BETWEEN ?3 AND ?4
              AND (?5 IS NULL OR ?5 IN (SELECT value FROM json_each(tags))) ORDER BY created_at DESC LIMIT ?6"
         );
         let [since, until] =
             [to.since.unwrap_or(Timestamp::MIN), to.until.unwrap_or(Timestamp::MAX)].map(Timestamp::as_microsecond);
-        self.store.all(
+        let rows = if to.metadata.is_empty() { i64::from(limit) } else { -1 };
+        let allowed = self.store.all(
             &sql,
-            params![visible.ids(), names_or_all(to.kind.as_slice()), since, until, to.tag, limit],
-            first_column,
-        )
+            params![visible.ids(), names_or_all(to.kind.as_slice()), since, until, to.tag, rows],
+            |row| metadata::matches(&rows::metadata(row, 1)?, &to.metadata).then(|| row.get(0)).transpose(),
+        )?;
+        Ok(allowed.into_iter().flatten().take(limit as usize).collect())
     }
 
     /// By owner, then in the order of storing, which an import of the same memories keeps.

@@ -24,6 +24,7 @@ pub mod switches;
 pub mod tags;
 pub mod team;
 pub mod turns;
+pub mod users;
 pub mod vectors;
 pub mod words;
 
@@ -124,6 +125,10 @@ impl Store {
 
     pub fn turns(&self) -> turns::Turns<'_> {
         turns::Turns { store: self }
+    }
+
+    pub fn users(&self) -> users::Users<'_> {
+        users::Users { store: self }
     }
 
     pub fn vectors(&self) -> vectors::Vectors<'_> {

@@ -2,6 +2,7 @@
 //! set a topic aside, or name a feature, and a missed request costs far less than a false deletion.
 
 mod forget;
+mod forget_all;
 pub mod forget_by_model;
 mod remember;
 
@@ -80,6 +81,11 @@ pub fn switch(prompt: &str) -> Option<bool> {
 pub fn in_prompt(prompt: &str, markup: &Markup) -> Option<Command> {
     let (subject, notes) = requests(prompt, markup);
     subject.map(Command::Forget).or_else(|| (!notes.is_empty()).then_some(Command::Remember(notes)))
+}
+
+/// Whether it asks to forget all about the user. That comes before any other request.
+pub fn asks_to_forget_all(prompt: &str, markup: &Markup) -> bool {
+    forget_all::is_asked_in(&own_words::sentences(prompt, markup))
 }
 
 /// What it asks to remember, even beside a request to forget.

@@ -13,6 +13,7 @@ use std::ops::{Deref, Range};
 use std::sync::{PoisonError, RwLock};
 
 use regex::Regex;
+use serde_json::Value;
 
 use crate::memory::Memory;
 use crate::settings::{RedactionMode, RedactionSettings};
@@ -156,7 +157,29 @@ impl Redactor {
         for key in [&mut memory.reference, &mut memory.conversation].into_iter().flatten() {
             *key = replace(key, credentials(key));
         }
+        memory.metadata.iter_mut().for_each(|(name, value)| self.hide_in_metadata(name, value));
         Redacted(memory)
+    }
+
+    /// A program filters on these values, so only credentials and the user's own patterns are hidden in them.
+    fn hide_in_metadata(&self, name: &str, value: &mut Value) {
+        match value {
+            Value::String(text) => {
+                // The name may be all that shows the value to be a secret.
+                let (line, start) = (format!("{name}: {text}"), name.len() + 2);
+                let found = credentials(&line).into_iter().filter(|secret| secret.end > start);
+                let found = found.map(|secret| secret.start.saturating_sub(start)..secret.end - start);
+                *text = replace(text, found.chain(self.own_matches(text)).collect());
+            }
+            Value::Array(items) => items.iter_mut().for_each(|item| self.hide_in_metadata(name, item)),
+            Value::Object(fields) => fields.iter_mut().for_each(|(name, field)| self.hide_in_metadata(name, field)),
+            _ => {}
+        }
+    }
+
+    fn own_matches(&self, text: &str) -> Vec<Range<usize>> {
+        let matches = self.own_patterns.iter().flat_map(|pattern| pattern.captures_iter(text));
+        matches.map(|groups| groups.get(1).unwrap_or(groups.get_match()).range()).filter(|at| !at.is_empty()).collect()
     }
 
     fn apply(&self, text: &str, secrets: Vec<Range<usize>>) -> Option<Redacted<String>> {
@@ -167,9 +190,7 @@ impl Redactor {
         let mut found = credentials(text);
         found.extend(shapes::personal_numbers(text, !self.keeps_phone_numbers));
         found.extend(self.known.read().unwrap_or_else(PoisonError::into_inner).find(text));
-        for pattern in &self.own_patterns {
-            found.extend(pattern.captures_iter(text).map(|groups| groups.get(1).unwrap_or(groups.get_match()).range()));
-        }
+        found.extend(self.own_matches(text));
         // What is hidden already is no secret, so redacting twice changes nothing.
         let hidden: Vec<usize> = text.match_indices(HIDDEN).map(|(at, _)| at).collect();
         found.retain(|secret| {

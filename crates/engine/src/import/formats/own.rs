@@ -2,13 +2,19 @@
 
 use claude_mem_core::capture::classify::importance_of_kind;
 use claude_mem_core::id;
-use claude_mem_core::memory::{Confidence, Kind, Provenance, Status, normalise_tags};
+use claude_mem_core::memory::{Confidence, Kind, Provenance, Status, metadata, normalise_tags};
 
 use crate::import::{Fields, Item, Reading};
 
 /// What a record leaves out comes from the scope.
 pub fn item(fields: &Fields, Reading { scope, now, .. }: &Reading) -> Result<Item, String> {
-    let content = fields.content("content")?;
+    let is_empty_file =
+        Provenance::parse(fields.text("source")) == Provenance::MEMORY_FILE && fields.text("content").is_empty();
+    let content = if is_empty_file {
+        fields.get("content").as_str().unwrap_or_default().to_owned()
+    } else {
+        fields.content("content")?
+    };
     let id = fields.label("id")?.unwrap_or_default();
     if !id.is_empty() && !id::is_valid(&id) {
         return Err(format!(
@@ -51,5 +57,8 @@ pub fn item(fields: &Fields, Reading { scope, now, .. }: &Reading) -> Result<Ite
     memory.topic = fields.label("topic")?;
     memory.branch = fields.label("branch")?;
     memory.replaced_by = fields.label("replaced_by")?;
+    // Other tools' records have all sorts of things under this name, which were never a reason to refuse them.
+    memory.metadata =
+        fields.get("metadata").as_object().cloned().filter(metadata::is_within_limits).unwrap_or_default();
     Ok(Item::Own { memory: Box::new(memory), is_dated: created_at.is_some() })
 }
