@@ -18,7 +18,7 @@ def first_page(link: str) -> Sample:
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     started = time.perf_counter()
     for call in ("overview", "list"):
-        body = json.dumps({"call": call}).encode()
+        body = json.dumps({"call": call, "limit": 50}).encode()
         answer = json.load(
             direct.open(urllib.request.Request(link + "api", body, {"content-type": "application/json"}))
         )

@@ -2,7 +2,7 @@
 
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { appendFileSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -44,9 +44,56 @@ export class App {
     return this.run(["hook"], JSON.stringify(event))?.hookSpecificOutput.additionalContext ?? "";
   }
 
+  /**
+   * A conversation that goes through the hooks, as Claude Code's does.
+   * @param {string} id
+   */
+  chat(id) {
+    const transcript = join(this.home, `${id}.jsonl`);
+    /** @type {(type: string, message: object, more?: object) => void} */
+    const append = (type, message, more) => {
+      const record = {
+        type,
+        message,
+        uuid: crypto.randomUUID(),
+        timestamp: new Date(),
+        sessionId: id,
+        gitBranch: "checkout",
+        cwd: this.home,
+        ...more,
+      };
+      appendFileSync(transcript, `${JSON.stringify(record)}\n`);
+    };
+    /** @type {(name: string, fields: object) => string} */
+    const hook = (name, fields) => {
+      const event = { hook_event_name: name, session_id: id, transcript_path: transcript, cwd: this.home, ...fields };
+      return this.run(["hook"], JSON.stringify(event))?.hookSpecificOutput?.additionalContext ?? "";
+    };
+    /**
+     * Returns what Claude was told with the prompt.
+     * @param {string} prompt
+     * @param {string} answer
+     * @param {[name: string, input: object, output: string][]} tools
+     */
+    const turn = (prompt, answer, tools = []) => {
+      const told = hook("UserPromptSubmit", { prompt });
+      append("user", { role: "user", content: prompt });
+      for (const [name, input, content] of tools) {
+        const call = crypto.randomUUID();
+        hook("PreToolUse", { tool_name: name, tool_input: input });
+        append("assistant", { role: "assistant", content: [{ type: "tool_use", id: call, name, input }] });
+        append("user", { role: "user", content: [{ type: "tool_result", tool_use_id: call, content }] });
+      }
+      append("assistant", { role: "assistant", stop_reason: "end_turn", content: [{ type: "text", text: answer }] });
+      hook("Stop", { last_assistant_message: answer });
+      return told;
+    };
+    return { brief: hook("SessionStart", { source: "startup" }), turn };
+  }
+
   /** @returns {Promise<string>} the link */
-  async serve() {
-    const server = spawn(BINARY, ["ui", "--no-open", "--listen", "0"], { env: this.env, cwd: this.home });
+  async serve(port = "0") {
+    const server = spawn(BINARY, ["ui", "--no-open", "--listen", port], { env: this.env, cwd: this.home });
     this.server = server;
     return (await once(createInterface(server.stdout), "line"))[0];
   }

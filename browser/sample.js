@@ -37,10 +37,17 @@ const MEMORIES = [
 /** @param {import("./app.js").App} app */
 export function addSample(app) {
   app.import(MEMORIES.map(([kind, days, content, more]) => ({ kind, content, created_at: ago(days), ...more })));
-  for (const prompt of [
-    "Fix the typo in the footer.",
-    "商品搜索当时为什么换了方案？",
-    "Which service do refunds go through?",
-  ])
-    app.prompt(prompt);
+  app
+    .chat("search")
+    .turn("商品搜索当时为什么换了方案？", "因为 Meilisearch 对中文分词更好，搜索“台灯”时也能找到“护眼台灯”。");
+  const { turn } = app.chat("checkout");
+  turn(
+    "Which service do refunds go through? Add a refund button to the order page.",
+    "Refunds go through the **ledger** service. I added the button, which calls `ledger.refund`, and a test for partial refunds.",
+    [
+      ["Edit", { file_path: `${app.home}/src/orders/refund.ts`, old_string: "a", new_string: "b" }, "Done"],
+      ["Bash", { command: 'git commit -m "Add a refund button"' }, "[checkout 4f2a9c1] Add a refund button"],
+    ],
+  );
+  turn("From now on, always run the linter before you commit.", "Understood. I ran it, and it reports nothing.");
 }

@@ -1,30 +1,31 @@
 //! Reads for a person who looks through the memories on the page.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
-use claude_mem_core::memory::{Kind, Memory, Scope, Status, StoredMemory};
-use claude_mem_store::{LoggedEvent, PageQuery, Result, Store};
+use claude_mem_core::memory::{Kind, Memory, Scope, Status};
+use claude_mem_core::recall::passage::index_terms;
+use claude_mem_core::text::words::single_terms;
+use claude_mem_store::{ListFilter, LoggedEvent, PageQuery, Result, Store};
 use jiff::Timestamp;
 use jiff::civil::Date;
+use jiff::tz::TimeZone;
 use serde::Serialize;
 
-use crate::clock::Clock;
-use crate::lookup::{self, Lookup};
 use crate::recall::{Reach, Reader, Recall};
 
-const PAGE_SIZE: usize = 50;
 const MAX_RELATED: usize = 20;
 /// A weaker match, as a share of the best one's score, is only the least unrelated.
 const RELATED_SHARE: f32 = 0.4;
-const SURROUNDING_TURNS: usize = 10;
+const MAX_ARCHIVED_READ: usize = 5000;
 const HOOK_TIMES: usize = 60;
 
 #[derive(Serialize)]
 pub struct Page {
     pub memories: Vec<Memory>,
-    /// Those that do not hold the text, but match it. Only the first page has them.
+    /// Those that do not hold the text, but match it.
     pub related: Vec<Memory>,
-    pub next: Option<(i64, i64)>,
+    pub has_more: bool,
 }
 
 #[derive(Serialize, Default)]
@@ -39,56 +40,74 @@ pub struct Trends {
 #[derive(Clone, Copy)]
 pub struct Browse<'a> {
     pub(crate) store: &'a Store,
-    pub(crate) clock: &'a dyn Clock,
-    pub(crate) lookup: Lookup<'a>,
+
     pub(crate) recall: Recall<'a>,
 }
 
 impl Browse<'_> {
     pub fn projects_and_roles(&self, user: Option<&str>) -> Result<(BTreeSet<String>, BTreeSet<String>)> {
-        Ok(self.store.all_projects(user, None)?.projects_and_roles(user))
+        self.store.browsing().projects_and_roles(user)
     }
 
-    pub fn page(&self, scope: &Scope, query: &PageQuery) -> Result<Page> {
+    pub fn page(&self, scope: &Scope, query: &PageQuery, size: usize) -> Result<Page> {
         let mut stored =
-            self.store.read(|| self.store.browsing().page(&self.store.scope_filter(scope)?, query, PAGE_SIZE + 1))?;
-        let has_more = stored.len() > PAGE_SIZE;
-        stored.truncate(PAGE_SIZE);
-        let next = stored.last().filter(|_| has_more).map(|last| (last.memory.created_at.as_microsecond(), last.key));
+            self.store.read(|| self.store.browsing().page(&self.store.scope_filter(scope)?, query, size + 1))?;
+        let has_more = stored.len() > size;
+        stored.truncate(size);
+
         let memories: Vec<Memory> = stored.into_iter().map(|stored| stored.memory).collect();
 
-        let is_searched = !query.text.is_empty() && query.before.is_none() && query.status != Some(Status::Archived);
+        let is_searched = !query.text.is_empty();
+        if is_searched && query.status == Some(Status::Archived) {
+            let related =
+                self.archived_like(scope, query)?.into_iter().filter(|memory| !memories.contains(memory)).collect();
+            return Ok(Page { memories, related, has_more });
+        }
         let found = if is_searched {
             self.recall.search_within(scope, &query.text, MAX_RELATED, &query.filter, Reach::Project, Reader::User)?
         } else {
             Vec::new()
         };
         let floor = found.first().map_or(0.0, |best| RELATED_SHARE * best.score);
-        let related = found.into_iter().filter(|found| found.score > floor).map(|found| found.memory);
+        let related =
+            found.into_iter().filter(|found| found.is_related && found.score > floor).map(|found| found.memory);
         let is_wanted =
             |memory: &Memory| !memories.contains(memory) && query.status.is_none_or(|status| memory.status == status);
-        Ok(Page { related: related.filter(is_wanted).collect(), memories, next })
+        Ok(Page { related: related.filter(is_wanted).collect(), memories, has_more })
     }
 
-    /// The turns around a turn, or around the place where a note was said.
-    pub fn surroundings(&self, scope: &Scope, id: &str) -> lookup::Result<Vec<Memory>> {
-        let StoredMemory { key, memory, .. } = self.lookup.find(scope, id)?;
-        let mentioned_in = || self.store.notes().conversations_of(key).map(|mut all| all.pop());
-        let Some(conversation) = memory.conversation.clone().map_or_else(mentioned_in, |own| Ok(Some(own)))? else {
-            return Ok(Vec::new());
+    /// Archived memories have no index, so the latest are read. Each holds at least half of the query's terms.
+    fn archived_like(&self, scope: &Scope, query: &PageQuery) -> Result<Vec<Memory>> {
+        let (wanted, visible) = (single_terms(&query.text), self.store.scope_filter(scope)?);
+        let filter =
+            ListFilter { statuses: vec![Status::Archived], limit: Some(MAX_ARCHIVED_READ), ..ListFilter::default() };
+        let shared = |memory: &Memory| {
+            let held = index_terms(memory);
+            wanted.iter().filter(|term| held.contains(term)).count()
         };
-        let mut turns = self.store.memories().of_conversation(&self.store.scope_filter(scope)?, &conversation)?;
-        turns.retain(|turn| matches!(turn.memory.kind, Kind::Exchange | Kind::Document));
-        turns.sort_by_key(|turn| (turn.memory.created_at, turn.position));
-        let said_before = || turns.partition_point(|turn| turn.memory.created_at <= memory.created_at);
-        let at = turns.iter().position(|turn| turn.key == key).unwrap_or_else(said_before);
-        let near = turns.into_iter().skip(at.saturating_sub(SURROUNDING_TURNS)).take(2 * SURROUNDING_TURNS + 1);
-        let near: Vec<Memory> = near.map(|turn| turn.memory).collect();
-        Ok(if near == [memory] { Vec::new() } else { near })
+        let archived = self
+            .store
+            .memories()
+            .list(&visible, &filter)?
+            .into_iter()
+            .map(|stored| (shared(&stored.memory), stored.memory));
+        let mut alike: Vec<_> = archived
+            .filter(|(count, memory)| *count > 0 && 2 * count >= wanted.len() && query.filter.allows(memory))
+            .collect();
+        alike.sort_by_key(|(count, _)| std::cmp::Reverse(*count));
+        Ok(alike.into_iter().take(MAX_RELATED).map(|(_, memory)| memory).collect())
     }
 
-    pub fn trends(&self, scope: &Scope) -> Result<Trends> {
-        let (zone, mut trends) = (self.clock.zone(), Trends::default());
+    /// The folder in which the project was last worked on, if one is still there.
+    pub fn folder_of(&self, project: &str) -> Result<Option<PathBuf>> {
+        let names = self.store.projects().names_of(project)?;
+        let folders = self.store.projects().folders()?.into_iter().filter(|folder| names.contains(&folder.name));
+        Ok(folders.map(|folder| PathBuf::from(folder.path)).rfind(|path| path.exists()))
+    }
+
+    /// The days are those of `zone`.
+    pub fn trends(&self, scope: &Scope, zone: &TimeZone) -> Result<Trends> {
+        let mut trends = Trends::default();
         let (mut added, mut tokens) = (BTreeMap::new(), BTreeMap::new());
         for (kind, at, count) in self.store.browsing().counts_over_time(&self.store.scope_filter(scope)?)? {
             *trends.by_kind.entry(kind).or_default() += count;

@@ -381,7 +381,7 @@ impl Engine {
     }
 
     pub fn browse(&self) -> Browse<'_> {
-        Browse { store: &self.store, clock: &*self.clock, lookup: self.lookup(), recall: self.recall() }
+        Browse { store: &self.store, recall: self.recall() }
     }
 
     pub fn maintenance(&self) -> Maintenance<'_> {

@@ -2,9 +2,12 @@
 
 use claude_mem_core::memory::{Memory, Scope, Status};
 use claude_mem_core::work::overview::Overview;
+use claude_mem_core::work::turns::distinct;
 use claude_mem_store::{self as store, ConversationFilter, ScopeFilter, Store};
 
 use crate::lookup::{Error, Result};
+
+const MAX_PLACES: usize = 5;
 
 #[derive(Clone, Copy)]
 pub struct History<'a> {
@@ -23,6 +26,18 @@ impl History<'_> {
     /// `id` is that of a conversation, the start of that, or the id of one of its memories.
     pub fn read(&self, scope: &Scope, id: &str) -> Result<(Overview, Vec<Memory>)> {
         self.read_within(&self.store.scope_filter(scope)?, id, &|memory| Ok(Some(memory)))
+    }
+
+    /// Some of the conversations in which a memory was said.
+    pub fn where_said(&self, scope: &Scope, memory: &Memory) -> store::Result<Vec<Overview>> {
+        let (visible, key) = (self.store.scope_filter(scope)?, self.store.memories().key_of(&memory.id)?);
+        let mentions = key.map(|key| self.store.notes().conversations_of(key)).transpose()?.unwrap_or_default();
+        let mut found = Vec::new();
+        for id in distinct(memory.conversation.iter().chain(&mentions)).into_iter().take(MAX_PLACES) {
+            found.extend(Overview::of(&self.memories(&visible, id, &|memory| Ok(Some(memory)))?));
+        }
+        found.sort_by_key(|overview| std::cmp::Reverse(overview.started_at));
+        Ok(found)
     }
 
     pub(crate) fn list_within(

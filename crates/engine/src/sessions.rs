@@ -66,6 +66,11 @@ impl Sessions<'_> {
         self.store.log().latest(scope, conversation, limit)
     }
 
+    /// The text that the model was given, less the lines that have been erased. `None` if it was not kept.
+    pub fn told(&self, entry: &LogEntry) -> Result<Option<String>> {
+        self.store.log().block_of(entry)
+    }
+
     /// Records that the session's model starts with `brief`, and reads the notes `instructed` in its own files.
     pub(crate) fn record_start(
         &self,

@@ -1,14 +1,15 @@
 // Small plots. Each has its figures as text too, for whoever cannot see it.
 
-import { bar, h, svg } from "./dom.js";
-import { language, t } from "./words.js";
+import { bar } from "./parts.js";
+import { h } from "./vendor/preact.js";
+import { number, t } from "./words.js";
 
 const [WIDTH, HEIGHT] = [300, 100];
 
 /**
  * @param {string} title
  * @param {string} headline
- * @param {(HTMLElement | SVGElement)[]} content
+ * @param {Child[]} content
  */
 function figure(title, headline, ...content) {
   const nothing = h(
@@ -16,7 +17,7 @@ function figure(title, headline, ...content) {
     { class: "hint" },
     t("Nothing yet. It fills as you work with Claude.", "还没有数据。和 Claude 多聊几次就有了。"),
   );
-  const caption = h("figcaption", {}, h("span", {}, title), content.length > 0 && h("strong", {}, headline));
+  const caption = h("figcaption", null, h("span", null, title), content.length > 0 && h("strong", null, headline));
   return h("figure", { class: "card" }, caption, ...(content.length ? content : [nothing]));
 }
 
@@ -27,8 +28,8 @@ function figure(title, headline, ...content) {
  * @param {"area" | "columns"} form
  */
 export function plot(title, headline, points, form) {
-  if (!points.length) return figure(title, headline);
-  const most = Math.max(...points.map(([, value]) => value), 1);
+  if (!points.some(([, value]) => value > 0)) return figure(title, headline);
+  const most = Math.max(...points.map(([, value]) => value));
   const step = WIDTH / Math.max(points.length, form === "area" ? 1 : 14);
   const top = (/** @type {number} */ value) => HEIGHT * (1 - value / most);
   const outline = points
@@ -36,15 +37,15 @@ export function plot(title, headline, points, form) {
     .join(" ");
   const marks = points.map(([label, value], at) => {
     const [y, width] = form === "area" ? [0, step] : [top(value), 0.75 * step];
-    return svg(
+    return h(
       "rect",
       { class: form, x: at * step, y, width, height: HEIGHT - y },
-      svg("title", {}, `${label}: ${value}`),
+      h("title", null, `${label}: ${value}`),
     );
   });
   const [first, last] = [points[0][0], points[points.length - 1][0]];
-  const peak = t(`peak ${most.toLocaleString(language)}`, `最高 ${most.toLocaleString(language)}`);
-  const drawing = svg(
+  const peak = t(`peak ${number(most)}`, `最高 ${number(most)}`);
+  const drawing = h(
     "svg",
     {
       viewBox: `0 0 ${WIDTH} ${HEIGHT}`,
@@ -52,14 +53,14 @@ export function plot(title, headline, points, form) {
       role: "img",
       "aria-label": `${title}: ${first} – ${last}, ${peak}`,
     },
-    form === "area" && svg("polygon", { points: `0,${HEIGHT} ${outline} ${WIDTH},${HEIGHT}` }),
+    form === "area" && h("polygon", { points: `0,${HEIGHT} ${outline} ${WIDTH},${HEIGHT}` }),
     ...marks,
   );
   return figure(
     title,
     headline,
     drawing,
-    h("div", { class: "axis hint" }, ...[first, peak, last].map((text) => h("span", {}, text))),
+    h("div", { class: "axis hint" }, ...[first, peak, last].map((text) => h("span", null, text))),
   );
 }
 
@@ -73,9 +74,9 @@ export function shares(title, rows) {
     h(
       "div",
       { class: "share" },
-      h("span", {}, label),
+      h("span", null, label),
       h("div", { class: "track" }, bar(value / most, look)),
-      h("span", {}, value.toLocaleString(language)),
+      h("span", null, number(value)),
     );
   return figure(title, "", ...rows.map(row));
 }

@@ -1,10 +1,11 @@
 // How the memory grows and what it costs, and the findings of checkup.
 
 import { plot, shares } from "./charts.js";
-import { empty, fill, h, heading } from "./dom.js";
+import { empty, heading, loaded } from "./parts.js";
 import { queue } from "./queue.js";
-import { call } from "./server.js";
-import { day, KINDS, language, moment, t, tokens } from "./words.js";
+import { ask } from "./server.js";
+import { h } from "./vendor/preact.js";
+import { day, kinds, moment, number, t, tokens } from "./words.js";
 
 const DAY_MILLISECONDS = 86_400_000;
 
@@ -38,12 +39,12 @@ function plots({ added, by_kind, tokens: spent, hook_times }) {
     return [label, total];
   });
   const median = hook_times.map(([, time]) => time).sort((one, other) => one - other)[hook_times.length >> 1];
-  const kinds = /** @type {Kind[]} */ (Object.keys(KINDS)).filter((kind) => by_kind[kind]);
+  const present = /** @type {Kind[]} */ (Object.keys(kinds())).filter((kind) => by_kind[kind]);
   return [
-    plot(t("Growth", "记忆总数"), sum(added).toLocaleString(language), growth, "area"),
+    plot(t("Growth", "记忆总数"), number(sum(added)), growth, "area"),
     shares(
       t("Kinds", "类型分布"),
-      kinds.map((kind) => [KINDS[kind], by_kind[kind] ?? 0, kind]),
+      present.map((kind) => [kinds()[kind], by_kind[kind] ?? 0, kind]),
     ),
     plot(t("Injected, by day", "每日注入量"), tokens(sum(injected)), injected, "columns"),
     plot(
@@ -55,33 +56,22 @@ function plots({ added, by_kind, tokens: spent, hook_times }) {
   ];
 }
 
-/** @returns {View} */
 export function health() {
-  const charts = h("div", { class: "charts" });
-  const findings = queue(
-    empty(
-      t("All is well", "一切正常"),
-      t(
-        "No stale, finished or duplicate note was found. Look again in a few weeks.",
-        "没有发现过时、已完成或重复的笔记。过几周再来看看。",
-      ),
+  const allIsWell = empty(
+    t("All is well", "一切正常"),
+    t(
+      "No stale, finished or duplicate note was found. Look again in a few weeks.",
+      "没有发现过时、已完成或重复的笔记。过几周再来看看。",
     ),
   );
-  const lead = t("What the memory costs, and what would make it better.", "记忆的开销，以及可以改进的地方。");
-  return {
-    element: h(
-      "div",
-      {},
-      heading(t("Health", "健康状况"), lead),
-      charts,
-      h("h2", {}, t("Checkup", "体检")),
-      findings.element,
+  const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  return [
+    heading(
+      t("Health", "健康状况"),
+      t("What the memory costs, and what would make it better.", "记忆的开销，以及可以改进的地方。"),
     ),
-    async load() {
-      await Promise.all([
-        call("trends").then((trends) => fill(charts, ...plots(trends))),
-        findings.draw(call("checkup"), false),
-      ]);
-    },
-  };
+    loaded(ask("trends", { zone }), (trends) => h("div", { class: "charts" }, plots(trends))),
+    h("h2", null, t("Checkup", "体检")),
+    loaded(ask("checkup"), (findings) => queue(findings, allIsWell)),
+  ];
 }

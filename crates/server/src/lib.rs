@@ -10,5 +10,5 @@ pub mod team;
 pub mod ui;
 
 pub use engines::Host;
-pub use guard::{Guard, new_token, token_in};
+pub use guard::{Guard, token_in};
 pub use serve::Listener;

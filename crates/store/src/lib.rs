@@ -34,7 +34,7 @@ pub use partitions::ScopeFilter;
 pub use tables::api_turns::{ApiTurn, Fingerprints, ReplyFingerprints};
 pub use tables::browsing::{Counts, PageQuery};
 pub use tables::conversations::ConversationFilter;
-pub use tables::history::HistoryEntry;
+pub use tables::history::{Action, HistoryEntry};
 pub use tables::log::{LogEntry, LoggedEvent};
 pub use tables::memories::{ListFilter, Memories, SearchFilter};
 pub use tables::notes::Dismissal;

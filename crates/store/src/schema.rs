@@ -10,5 +10,6 @@ pub const MIGRATIONS: &[&str] = &[
     include_str!("../migrations/0006_history.sql"),
     include_str!("../migrations/0007_fixes.sql"),
     include_str!("../migrations/0008_programs.sql"),
+    include_str!("../migrations/0009_told.sql"),
 ];
 pub const LATEST: usize = MIGRATIONS.len();

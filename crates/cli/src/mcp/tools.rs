@@ -124,7 +124,7 @@ impl Call {
                 let limit = offset.saturating_add(MAX_RESULTS);
                 let found = engine.mcp_tools().conversations(
                     scope,
-                    &ConversationFilter { since, until, path },
+                    &ConversationFilter { since, until, path, words: Vec::new() },
                     limit.saturating_add(1),
                 )?;
                 let page: Vec<_> =

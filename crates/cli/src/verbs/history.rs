@@ -44,6 +44,7 @@ pub fn run(args: Args, common: &Common) -> Result<()> {
     }
     let root = git::locate(&current_folder()?).root.map_or_else(current_folder, Ok)?;
     let filter = ConversationFilter {
+        words: Vec::new(),
         since: args.since.as_deref().map(start_of).transpose()?,
         until: None,
         path: args.file.map(|path| git::within(&root, &path)),

@@ -74,7 +74,11 @@ pub fn quotes(exchange: &Memory, note: &Memory) -> bool {
 
 /// Who wrote the answers in it. The stored text labels every answer as Claude's.
 pub fn answerer(memory: &Memory) -> &'static str {
-    match Provenance::of(memory) {
+    answerer_of(Provenance::of(memory))
+}
+
+pub fn answerer_of(source: Provenance) -> &'static str {
+    match source {
         Provenance::Conversation("codex") => "Codex",
         Provenance::Conversation("gemini") => "Gemini",
         Provenance::Conversation("opencode") => "opencode",

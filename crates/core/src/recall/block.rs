@@ -15,6 +15,7 @@ use crate::text::words::wording;
 const RESERVED_TAGS: &[&str] =
     &["claudemem", "system", "tasknotification", "functioncalls", "functionresults", "antml", "human", "assistant"];
 const SPEAKER_WIDTH: usize = 40;
+pub const STRUCK: &str = "- […]";
 
 /// What a prompt or a new session is given.
 #[derive(Debug, Clone, Default, Serialize, JsonSchema)]
@@ -314,7 +315,23 @@ pub fn remark(lead: &str, note: &Memory) -> String {
     format!("- {lead}: {} ({})", inert(&clip(&note.content, REMARK_WIDTH)), note.id)
 }
 
-fn id_on(line: &str) -> Option<&str> {
+/// A text that was told, with a mark in the place of each line whose memory `is_gone`.
+pub fn struck(text: &str, is_gone: impl Fn(&str) -> bool) -> String {
+    text.split('\n')
+        .map(|line| if id_on(line).is_some_and(&is_gone) { STRUCK } else { line })
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+/// The ids of the lines on open work, which can draw on several conversations.
+pub fn ids_of_open_work(text: &str) -> Vec<&str> {
+    let headings = [Section::OpenWork, Section::OtherBranches].map(Section::heading);
+    let is_open_work = |name: &str| headings.iter().any(|Phrase(english, chinese)| [english, chinese].contains(&&name));
+    let sections = text.split("\n## ").filter(|section| section.lines().next().is_some_and(is_open_work));
+    sections.flat_map(str::lines).filter_map(id_on).collect()
+}
+
+pub fn id_on(line: &str) -> Option<&str> {
     Some(line.strip_prefix("- ")?.strip_suffix(')')?.rsplit_once('(')?.1)
 }
 

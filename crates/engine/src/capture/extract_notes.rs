@@ -66,6 +66,8 @@ impl Capture<'_> {
                     continue;
                 }
                 found.extend(self.take_profile(&mut sentences));
+                // The models know coding prompts, and take much of other talk for rules.
+                sentences.retain(|sentence| extract::is_worth_a_reminder(std::slice::from_ref(sentence)));
             }
             for statement in self.new_statements(session, &sentences)? {
                 found.extend(self.weigh(session, message, statement)?);

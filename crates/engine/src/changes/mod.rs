@@ -24,6 +24,7 @@ use state::State;
 const MAX_CLASHES: usize = 3;
 /// The history's name for the making of a note.
 pub(crate) const ADDED: &str = "add";
+pub(crate) const COPIED: &str = "copy";
 
 /// The id of what stays of an exchange while it is soft-deleted.
 pub(crate) fn id_of_rest(exchange: &Memory) -> String {
@@ -50,6 +51,12 @@ impl Changes<'_> {
         let key = self.add(note)?.ok_or(store::Error::Busy)?;
         let is_in_force = note.status == Status::Active || is_own_words(note);
         self.record(key, Actor::of(note), ADDED, Some(Map::new()), is_in_force)
+    }
+
+    /// For a note that takes another's place with the same words. Undoing that deletes it.
+    pub fn add_copy(&self, note: &Redacted<Memory>) -> Result<()> {
+        let key = self.add(note)?.ok_or(store::Error::Busy)?;
+        self.record(key, Actor::User, COPIED, Some(Map::new()), true)
     }
 
     /// Gives the fields of `before` their earlier values.
@@ -120,6 +127,7 @@ impl Changes<'_> {
         let changed = state.changed_in(&State::read(self.store, key, &memory)?);
         if has_lost_text {
             self.store.api_turns().strike_memory(key, &memory.id)?;
+            self.store.log().strike_memory(key)?;
             self.store.history().seal(key)?;
             self.store.leave_no_trace();
             self.record(key, actor, name, None, false)?;

@@ -85,6 +85,7 @@ impl Commands<'_> {
         let result = match command::slash_command(prompt) {
             // A program's user must not settle what waits for its operator.
             Some(("review", _)) if session.scope.user.is_some() && session.transcript.is_none() => return None,
+
             Some(("review", answers)) => CommandResult::Reviewed(self.review(session, answers)),
             _ => match command::in_prompt(prompt, markup())? {
                 Command::Remember(_) => CommandResult::Remembered(self.remember_in_chat(session, prompt, metadata)),

@@ -2,6 +2,7 @@
 
 mod error;
 mod notices;
+mod trial;
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -30,6 +31,7 @@ use crate::sessions::{Session, Sessions};
 use crate::switches::{Switches, is_off_for_this_run};
 pub use error::{Error, Result};
 pub use notices::{LOST_STORE, on_delayed_request, on_failed_request};
+pub use trial::Trial;
 
 const UPGRADE_NOTICE: &str = "upgrade notice";
 
@@ -118,7 +120,7 @@ impl Hooks<'_> {
             Action::AfterFailure { output, subagent } => {
                 let session = session.of_subagent(subagent);
                 self.store.relax_durability()?;
-                Ok(self.with_logged_block(&session, LoggedEvent::Error, self.recall.fix_for(&session, &output)?))
+                Ok(self.with_logged_block(&session, LoggedEvent::Error, None, self.recall.fix_for(&session, &output)?))
             }
             Action::BeforeOwnTool { needs_approval } => {
                 // This tells the MCP server which conversation is calling.
@@ -223,7 +225,7 @@ impl Hooks<'_> {
     }
 
     fn prompt(&self, agent: &dyn Agent, session: &Session, prompt: &str) -> Result<HookOutcome> {
-        let command = self.commands.run(session, prompt);
+        let (began, command) = (self.clock.now(), self.commands.run(session, prompt));
         if command.as_ref().is_some_and(CommandResult::met_a_lock) {
             return Err(store::Error::Busy.into());
         }
@@ -231,11 +233,11 @@ impl Hooks<'_> {
         // The encoder is still busy with the prompt, so this takes no time of its own.
         let reminder =
             command.is_none().then(|| notices::reminder(&sentences_and_arguments(prompt, markup()))).flatten();
-        let is_searched = !matches!(command, Some(CommandResult::Forgot(_) | CommandResult::Reviewed(_)))
-            && !markup().is_machine_made(prompt);
+        let is_searched = trial::why_not_searched(prompt).is_none();
         let mut outcome = if is_searched { self.recall_for(session, prompt) } else { Ok(HookOutcome::default()) }
             // The outcome of a request must still be told.
             .unwrap_or_else(|error| HookOutcome::with_block(Block::default(), Err(error)));
+        let block_bytes = outcome.reply.context.len();
         if let Some(command) = &command {
             let Reply { context, notices, .. } = notices::on_command(agent, command, prompt);
             outcome.reply.context = format!("{context}\n{}", outcome.reply.context).trim().to_owned();
@@ -246,6 +248,11 @@ impl Hooks<'_> {
             outcome.reply.context = format!("{}\n{reminder}", outcome.reply.context).trim().to_owned();
         }
         outcome.reply.context = format!("{corrections}\n{}", outcome.reply.context).trim().to_owned();
+        if outcome.reply.context.len() > block_bytes {
+            self.store
+                .write(|| self.store.log().amend(&session.id, began, &outcome.reply.context))
+                .or_log("log all that was told");
+        }
         Ok(outcome)
     }
 
@@ -283,18 +290,34 @@ impl Hooks<'_> {
         Ok(HookOutcome::with_block(block, recorded))
     }
 
-    fn with_logged_block(&self, session: &Session, event: LoggedEvent, block: Block) -> HookOutcome {
+    fn with_logged_block(
+        &self,
+        session: &Session,
+        event: LoggedEvent,
+        subject: Option<&str>,
+        block: Block,
+    ) -> HookOutcome {
         if block.memories.is_empty() {
             return HookOutcome::default();
         }
-        let recorded = self.store.write(|| self.sessions.record_injection(session, event, None, &block));
+        let subject = subject.and_then(|subject| self.sessions.loggable(subject));
+        let recorded = self.store.write(|| {
+            let subject = if self.store.pauses().is_paused(&session.scope.project)? { None } else { subject.as_ref() };
+            self.sessions.record_injection(session, event, subject, &block)
+        });
         HookOutcome::with_block(block, recorded)
     }
 
     fn before_tool(&self, session: &Session, call: &ToolCall, start: &Path, folder: &Path) -> Result<HookOutcome> {
         let question = notices::on_guards(&self.guards.against(&session.scope, call, start, folder)?);
+        let name = |path: &Path| path.strip_prefix(start).unwrap_or(path).display().to_string();
+        let subject = match call {
+            ToolCall::Read(path) | ToolCall::Edit(path) => Some(name(path)),
+            ToolCall::Patch(paths) => paths.first().map(|path| name(path)),
+            ToolCall::Command(line) => Some(format!("$ {line}")),
+        };
         let mut outcome = match self.recall.notes_on_call(session, call, start) {
-            Ok(block) => self.with_logged_block(session, LoggedEvent::File, block),
+            Ok(block) => self.with_logged_block(session, LoggedEvent::File, subject.as_deref(), block),
             // A failure here must not take the question with it.
             Err(error) => HookOutcome::with_block(Block::default(), Err(error)),
         };

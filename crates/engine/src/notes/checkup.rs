@@ -9,8 +9,9 @@ use claude_mem_core::notes::relation::{self, Relation};
 use claude_mem_core::notes::tags::STARTERS;
 use claude_mem_store::{self as store, Dismissal, ScopeFilter};
 
-use super::Notes;
 use super::review::Finding;
+use super::{Error, Notes, Result};
+use crate::changes::{Actor, Change};
 use crate::recall::Known;
 
 const GIT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -26,17 +27,24 @@ impl Notes<'_> {
             (self.store.notes().list(&visible, &[Status::Active])?, self.recall.staleness_check(&visible, GIT_TIMEOUT));
         let mut findings = self.open_clashes(&visible)?;
         findings.extend(self.pairs(&visible, &notes)?);
-        for StoredMemory { memory, .. } in notes {
+        for StoredMemory { key, memory, .. } in notes {
+            let is_kept = self.store.notes().is_dismissed(key, Dismissal::Finished)?;
             let staleness = staleness_of(&memory)?;
             findings.extend(match staleness.missing_file {
-                _ if memory.kind == Kind::Progress && is_finished(&memory.content) => {
+                _ if memory.kind == Kind::Progress && is_finished(&memory.content) && !is_kept => {
                     Some(Finding::Finished { memory })
                 }
                 Some(path) => Some(Finding::MissingFile { memory, path }),
                 None => staleness.is_stale.then_some(Finding::Stale { memory }),
             });
         }
+        let tagged = self.store.tags().tagged(&visible)?;
         for tag in self.tags(scope)?.into_iter().filter(|tag| tag.uses <= 1 && !STARTERS.contains(&tag.name.as_str())) {
+            if let Some(key) = tagged.get(&tag.name).and_then(|keys| keys.first())
+                && self.store.notes().is_dismissed(*key, Dismissal::Tag(&tag.name))?
+            {
+                continue;
+            }
             findings.push(Finding::RareTag {
                 nearest: self.nearest_tag(scope, &tag.name)?,
                 tag: tag.name,
@@ -47,6 +55,23 @@ impl Notes<'_> {
             (self.recall.brief_for(scope, branch, None, &Known::default())?.left_out, self.settings.brief.tokens.get());
         findings.extend((!left_out.is_empty()).then_some(Finding::BriefOverBudget { left_out, tokens }));
         Ok(findings)
+    }
+
+    /// It is no longer reported as finished.
+    pub fn keep_finished(&self, scope: &Scope, id: &str) -> Result<()> {
+        self.store.write(|| self.change(scope, id, Change::Dismiss(Dismissal::Finished)).map(drop))
+    }
+
+    /// It is no longer reported as rare.
+    pub fn keep_tag(&self, scope: &Scope, tag: &str) -> Result<()> {
+        self.store.write(|| {
+            let visible = self.store.scope_filter(scope)?;
+            let keys =
+                self.store.tags().tagged(&visible)?.remove(tag).ok_or_else(|| Error::NoSuchTag(tag.to_owned()))?;
+            let keep =
+                |key| self.changes.apply(&visible, key, Actor::User, Change::Dismiss(Dismissal::Tag(tag))).map(drop);
+            Ok(keys.into_iter().try_for_each(keep)?)
+        })
     }
 
     /// Duplicates, and clashes that nothing has noticed: imported notes are not compared as they come in.

@@ -1,7 +1,8 @@
 //! Changing, archiving and restoring what is stored.
 
 use claude_mem_core::capture::redact::Redacted;
-use claude_mem_core::memory::{Memory, Scope, Status};
+use claude_mem_core::id;
+use claude_mem_core::memory::{Memory, Scope, Status, StoredMemory};
 use claude_mem_core::notes::relation::Relation;
 use claude_mem_core::notes::standing::was_said_as_a_rule;
 use claude_mem_core::text::words::wording;
@@ -41,6 +42,25 @@ impl Notes<'_> {
 
     pub fn archive(&self, scope: &Scope, id: &str) -> Result<Memory> {
         self.store.write(|| self.change(scope, id, Change::Archive { successor: None }))
+    }
+
+    /// A memory cannot leave its project, so a global copy takes its place. Returns the copy.
+    pub fn make_global(&self, scope: &Scope, id: &str) -> Result<Memory> {
+        let copy = self.store.write(|| -> Result<_> {
+            let StoredMemory { key, memory: mut copy, .. } = self.lookup.find(scope, id)?;
+            if copy.status == Status::Archived {
+                return Err(Error::Archived(id.to_owned()));
+            } else if !copy.kind.is_note() || copy.project.is_none() || !self.store.team().links_of(key)?.is_empty() {
+                return Err(Error::NotOwnNote);
+            }
+            copy.id = id::derive(&[id, &self.clock.now().to_string()]);
+            (copy.project, copy.branch, copy.replaces, copy.disputed_by) = (None, None, None, Vec::new());
+            (copy.status, copy.updated_at) = (Status::Active, self.clock.now());
+            self.changes.add_copy(&self.redactor.stored_memory(copy.clone()))?;
+            self.change(scope, id, Change::Archive { successor: Some(&copy.id) }).map(|_| copy)
+        })?;
+        self.embedding.try_to_embed(&copy.id);
+        Ok(copy)
     }
 
     /// Archives a note that should not have been kept, and brings back those that it replaced.

@@ -24,6 +24,12 @@ pub enum Error {
     TooMuchMetadata,
     #[error("importance is a number from 0 to 1")]
     BadImportance,
+    #[error("only a note of this project that is not shared can be made global")]
+    NotOwnNote,
+    #[error("that change has been undone already, or can no longer be")]
+    NotUndoable,
+    #[error("a later change rests on that one; undo the later one first")]
+    ChangedSince,
     #[error("a note cannot be kept over itself; give two ids")]
     SameNote,
     #[error("{0} is archived; `claude-mem restore {0}` brings it back")]

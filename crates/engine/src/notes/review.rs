@@ -226,6 +226,15 @@ impl Notes<'_> {
         })
     }
 
+    /// The older notes that seem to contradict this one.
+    pub fn disputed_by(&self, scope: &Scope, id: &str) -> Result<Vec<Memory>> {
+        let disputed = self.store.notes().disputed(&self.store.scope_filter(scope)?)?.into_iter();
+        Ok(disputed
+            .map(|older| older.memory)
+            .filter(|older| older.disputed_by.iter().any(|newer| newer == id))
+            .collect())
+    }
+
     pub fn decline_guard(&self, scope: &Scope, id: &str) -> Result<Memory> {
         self.store.write(|| self.change(scope, id, Change::Dismiss(Dismissal::Guard)))
     }

@@ -1,13 +1,37 @@
 //! Takes changes back, and tells what has happened to a memory.
 
+use std::collections::HashSet;
+
 use claude_mem_core::memory::{Kind, Memory, Scope, Status};
 use claude_mem_core::notes::relation::Relation;
-use claude_mem_store::{HistoryEntry, ScopeFilter};
+use claude_mem_store::{Action, HistoryEntry, ScopeFilter};
 use jiff::Timestamp;
 use serde::Serialize;
+use serde_json::{Map, Value};
 
-use super::{Notes, Result};
-use crate::changes::{ADDED, Actor, Change};
+use super::{Error, Notes, Result};
+use crate::changes::{ADDED, Actor, COPIED, Change};
+
+/// Changes that only follow from another of the same action.
+const BOOKKEEPING: [&str; 4] = ["set_disputes", "inherit_kind", "set_replaces", "dismiss"];
+
+#[derive(Serialize)]
+pub struct PastAction {
+    pub id: i64,
+    pub at: Timestamp,
+    pub by: String,
+    pub has_erased: bool,
+    pub is_undoable: bool,
+    pub changes: Vec<ChangeOf>,
+}
+
+#[derive(Serialize)]
+pub struct ChangeOf {
+    /// As it is now.
+    pub memory: Memory,
+    pub change: String,
+    pub before: Option<Map<String, Value>>,
+}
 
 pub enum Undone {
     Nothing,
@@ -27,9 +51,58 @@ pub struct PastChange {
 impl Notes<'_> {
     /// Takes back the scope's last action as a whole. A note that it added is archived, so that its text is not lost.
     pub fn undo(&self, scope: &Scope) -> Result<Undone> {
+        self.take_back(scope, |visible| Ok(self.store.history().last_action(visible)?))
+    }
+
+    /// As `undo`, for any action on which no later one rests. Of one that erased text, it takes back the rest.
+    pub fn undo_action(&self, scope: &Scope, id: i64) -> Result<Undone> {
+        self.take_back(scope, |visible| match self.store.history().actions(visible, Some(id), 1)?.pop() {
+            None => Err(Error::NotUndoable),
+            Some(_) if self.store.history().is_overlaid(id)? => Err(Error::ChangedSince),
+            Some(action) => Ok(Some(Action { has_erased: false, ..action })),
+        })
+    }
+
+    /// Within a write: the id by which what it has changed so far can be undone.
+    pub fn running_action(&self) -> Result<Option<i64>> {
+        Ok(self.store.history().running_undoable()?)
+    }
+
+    /// The latest first. An erasure of whole memories has left nothing to list.
+    pub fn recent_actions(&self, scope: &Scope, limit: u32) -> Result<Vec<PastAction>> {
+        let (visible, history, mut actions) = (self.store.scope_filter(scope)?, self.store.history(), Vec::new());
+        for action in history.actions(&visible, None, limit)? {
+            let (entries, mut seen, mut changes) = (history.of_action(action.id)?, HashSet::new(), Vec::new());
+            let Some(HistoryEntry { at, actor, .. }) = entries.last() else { continue };
+            let (minor, main): (Vec<_>, Vec<_>) =
+                entries.iter().rev().partition(|entry| BOOKKEEPING.contains(&entry.change.as_str()));
+            for entry in
+                (if main.is_empty() { minor } else { main }).into_iter().filter(|entry| seen.insert(entry.memory))
+            {
+                let memory = self.store.memories().get(&visible, entry.memory)?.map(|stored| stored.memory);
+                changes.extend(memory.map(|memory| ChangeOf {
+                    memory,
+                    change: entry.change.clone(),
+                    before: entry.before.clone(),
+                }));
+            }
+            let is_undoable = !action.has_erased && !history.is_overlaid(action.id)?;
+            actions.push(PastAction {
+                id: action.id,
+                at: *at,
+                by: actor.clone(),
+                has_erased: action.has_erased,
+                is_undoable,
+                changes,
+            });
+        }
+        Ok(actions)
+    }
+
+    fn take_back(&self, scope: &Scope, choose: impl FnOnce(&ScopeFilter) -> Result<Option<Action>>) -> Result<Undone> {
         let undone = self.store.write(|| -> Result<_> {
             let (visible, history) = (self.store.scope_filter(scope)?, self.store.history());
-            let Some(action) = history.last_action(&visible)? else { return Ok(Undone::Nothing) };
+            let Some(action) = choose(&visible)? else { return Ok(Undone::Nothing) };
             if action.has_erased {
                 return Ok(history.close(action.id).map(|()| Undone::Erasure)?);
             }
@@ -55,7 +128,7 @@ impl Notes<'_> {
         let memory = self.store.write(|| -> Result<_> {
             let (visible, stored) = (self.store.scope_filter(scope)?, self.lookup.find(scope, id)?);
             let mut entries = self.store.history().of_last_change_of_status(stored.key)?;
-            entries.retain(|entry| entry.change != ADDED && entry.before.is_some());
+            entries.retain(|entry| ![ADDED, COPIED].contains(&entry.change.as_str()) && entry.before.is_some());
             if stored.memory.status == Status::Active {
                 return Ok(stored.memory);
             } else if entries.is_empty() || stored.memory.status == Status::Proposed {
@@ -115,6 +188,14 @@ impl Notes<'_> {
     fn revert(&self, visible: &ScopeFilter, entry: &HistoryEntry) -> Result<Option<Memory>> {
         let Some(before) = entry.before.as_ref().filter(|_| visible.holds(entry.memory)) else { return Ok(None) };
         Ok(Some(match entry.change.as_str() {
+            COPIED => {
+                self.store
+                    .memories()
+                    .get(visible, entry.memory)?
+                    .iter()
+                    .try_for_each(|copy| self.changes.delete(copy))?;
+                return Ok(None);
+            }
             ADDED => self.changes.apply(visible, entry.memory, Actor::User, Change::Archive { successor: None })?,
             _ => self.changes.revert(visible, entry.memory, before)?,
         }))

@@ -8,7 +8,7 @@ use claude_mem_core::conversation::{Origin, Turn};
 use claude_mem_core::id::{self, spelling};
 use claude_mem_core::memory::{Key, Memory, Metadata, Provenance, Scope, Status, is_valid_name};
 use claude_mem_store::TurnRecord;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -78,9 +78,11 @@ impl Call for Add {
         }
         store.relax_durability()?;
         let (began, mut keys) = (programs.clock.now(), Vec::new());
-        for (at, turn) in turns.iter().enumerate() {
+        let last = turns.len();
+        for (at, turn) in turns.iter_mut().enumerate() {
+            turn.origin.at = self.at.map(|time| programs.next_free_time(&session, time)).transpose()?;
             let forgets = || matches!(command::in_prompt(&turn.question, markup()), Some(Command::Forget(_)));
-            if is_new(turn)? || at + 1 == turns.len() && forgets() {
+            if is_new(turn)? || at + 1 == last && forgets() {
                 keys.extend(programs.carry_out(&session, turn)?);
             }
             let messages = store.write(|| -> Result<_> {
@@ -139,7 +141,7 @@ impl Add {
         let turn = |(answers, question): (Vec<String>, String)| {
             let time = times_said.entry(question.clone()).and_modify(|count| *count += 1).or_default();
             let (id, session) = (format!("{owner}/{conversation}/{time}"), Some(conversation.clone()));
-            let origin = Origin { id, session, at: self.at, ..Origin::default() };
+            let origin = Origin { id, session, ..Origin::default() };
             Turn { metadata: self.metadata.clone(), ..Turn::new(Provenance::API, origin, question, answers) }
         };
         Ok(said.into_iter().map(turn).collect())
@@ -147,6 +149,16 @@ impl Add {
 }
 
 impl Programs<'_> {
+    /// The parts of a conversation that have one time count as one turn.
+    fn next_free_time(&self, session: &Session, time: Timestamp) -> Result<Timestamp> {
+        let after =
+            |time: Timestamp, microseconds| time.checked_add(SignedDuration::from_micros(microseconds)).unwrap_or(time);
+        let visible = self.store.scope_filter(&session.scope)?;
+        let last =
+            self.store.memories().last_in_conversation(&visible, &session.id, after(time, MAX_MESSAGES as i64))?;
+        Ok(last.map_or(time, |last| after(last.memory.created_at, 1).max(time)))
+    }
+
     /// Returns the notes that the turn asked to remember. A request that cannot be met is the user's, and no fault of
     /// the program's call.
     fn carry_out(&self, session: &Session, turn: &Turn) -> Result<Vec<Key>> {

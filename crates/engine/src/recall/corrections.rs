@@ -37,7 +37,10 @@ impl Recall<'_> {
                 Some(note) if note.status == Status::Archived => {
                     let successor = self.lookup.successors(&visible, &note)?.pop().map(|newer| newer.memory);
                     let successor = successor.filter(may_tell);
-                    if successor.as_ref().is_some_and(|newer| newer.conversation.as_deref() == Some(conversation)) {
+                    let is_no_news = |newer: &Memory| {
+                        newer.conversation.as_deref() == Some(conversation) || newer.content == note.content
+                    };
+                    if successor.as_ref().is_some_and(is_no_news) {
                         continue;
                     }
                     lines.push(remark("Withdrawn as outdated or wrong, and no longer true", &note));

@@ -5,6 +5,7 @@ use claude_mem_core::memory::StoredMemory;
 use claude_mem_core::memory::{Memory, Scope};
 use claude_mem_core::recall::query::essence;
 use claude_mem_core::recall::rank::{Ranked, Ranker};
+use claude_mem_core::vector::dot;
 use claude_mem_store::{Result, SearchFilter};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -13,6 +14,7 @@ use super::Recall;
 
 /// A filtered search ranks so many of the latest memories that it allows, and of the best matches overall.
 const FILTERED_CANDIDATES: u32 = 1000;
+const NEAR_COSINE: f32 = 0.25;
 
 /// A result of a search.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -26,6 +28,9 @@ pub struct Found {
     /// The part of it that answers the query.
     #[serde(skip)]
     pub excerpt: String,
+    /// It shares a word with the query, or is near it in meaning. Otherwise it is only the least unrelated.
+    #[serde(skip)]
+    pub(crate) is_related: bool,
 }
 
 /// Where a search looks. Each takes in the one before.
@@ -98,7 +103,7 @@ impl Recall<'_> {
             ranked.sort_by_key(|ranked| std::cmp::Reverse((ranked.candidate.memory.created_at, ranked.candidate.key)));
         }
         let (echoes, mut found) = (self.echo_check(&visible), Vec::new());
-        for Ranked { candidate, score, .. } in ranked {
+        for Ranked { candidate, score, matches, nearest, .. } in ranked {
             if found.len() == limit {
                 break;
             }
@@ -110,7 +115,14 @@ impl Recall<'_> {
             if let Some(memory) = staleness.tellable(&candidate.memory) {
                 let told = StoredMemory { memory, ..candidate.clone() };
                 let excerpt = ranker.excerpt(&told).map(|passage| passage.text()).unwrap_or_default();
-                found.push(Found { memory: told.memory, score: score.total, excerpt });
+                let is_near =
+                    nearest.zip(pool.query_vector.as_ref()).is_some_and(|(own, asked)| dot(own, asked) >= NEAR_COSINE);
+                found.push(Found {
+                    memory: told.memory,
+                    score: score.total,
+                    excerpt,
+                    is_related: is_near || !matches.is_empty(),
+                });
             }
         }
         Ok(found)

@@ -193,7 +193,8 @@ impl Recall<'_> {
         except: Option<&str>,
         draft: &mut Draft,
     ) -> Result<bool> {
-        let filter = ConversationFilter { since: Some(period.from), until: Some(period.until), path: None };
+        let filter =
+            ConversationFilter { since: Some(period.from), until: Some(period.until), ..ConversationFilter::default() };
         let mut overviews =
             History { store: self.store }
                 .list_within(visible, &filter, MAX_CONVERSATIONS, &|memory| Ok(Some(memory)))?;

@@ -6,18 +6,37 @@ mod most_repeated;
 use std::io::ErrorKind;
 use std::path::Path;
 
-use claude_mem_core::memory::{Memory, Scope, Status};
+use claude_mem_core::memory::{Memory, Scope, Status, StoredMemory};
 use claude_mem_core::notes::instruction::is_rule;
 use claude_mem_core::notes::instruction_files::with_rules;
+use claude_mem_core::notes::standing::lapses_at;
+use claude_mem_core::recall::block::Block;
 use claude_mem_platform::files::{self, FileError};
 use claude_mem_store::{self as store, Store};
+use jiff::Timestamp;
+use serde::Serialize;
 
 use crate::embedding::Embedder;
 use crate::lookup::Lookup;
 use crate::notes::Notes;
-use crate::recall::Recall;
+use crate::recall::{Known, Recall};
 pub use error::{Error, Result};
 pub use most_repeated::Suggestion;
+
+pub struct Placed {
+    pub memory: Memory,
+    pub place: Place,
+    pub lapses_at: Option<Timestamp>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Place {
+    Brief,
+    /// The agent reads it there by itself.
+    InstructionFile,
+    LeftOut,
+}
 
 #[derive(Clone, Copy)]
 pub struct Rules<'a> {
@@ -33,6 +52,27 @@ impl Rules<'_> {
     pub fn in_force(&self, scope: &Scope) -> store::Result<Vec<Memory>> {
         let notes = self.recall.notes_for_brief(&self.store.scope_filter(scope)?)?;
         Ok(notes.into_iter().map(|note| note.memory).filter(is_rule).collect())
+    }
+
+    /// What Claude Code's next conversation starts with, and where each rule stands in that.
+    pub fn in_brief(&self, scope: &Scope) -> store::Result<(Block, Vec<Placed>)> {
+        let recall = self.recall;
+        let instructed = recall.repository.map(|folder| recall.instructed(scope, claude_mem_agents::DEFAULT, folder));
+        let known = Known { instructed: instructed.transpose()?.unwrap_or_default(), ..Known::default() };
+        let brief = recall.brief_for(scope, recall.branch, None, &known)?.block;
+        let mut rules = recall.notes_for_brief(&self.store.scope_filter(scope)?)?;
+        rules.retain(|rule| is_rule(&rule.memory));
+        let place = |StoredMemory { key, memory, .. }| Placed {
+            place: match () {
+                () if brief.memories.iter().any(|shown| shown.id == memory.id) => Place::Brief,
+                () if known.instructed.contains(&key) => Place::InstructionFile,
+                () => Place::LeftOut,
+            },
+            lapses_at: lapses_at(&memory, &recall.settings.notes),
+            memory,
+        };
+        let rules = rules.into_iter().map(place).collect();
+        Ok((brief, rules))
     }
 
     /// Adds the notes `ids` to our section of the file, and takes out those that they replaced. With no id, it takes

@@ -54,7 +54,7 @@ async fn add_user(transaction: &Transaction<'_>, name: &str, is_admin: bool) -> 
 }
 
 async fn add_token(transaction: &Transaction<'_>, user: i64) -> Result<NewToken> {
-    let token = format!("cmt_{}", crate::new_token().map_err(|error| Refusal::invalid(error.to_string()))?);
+    let token = format!("cmt_{}", crate::guard::new_token().map_err(|error| Refusal::invalid(error.to_string()))?);
     let sql = "INSERT INTO tokens (user_id, hash) SELECT $1, sha256($2) WHERE (SELECT count(*) FROM tokens WHERE user_id = $1) < $3 RETURNING id";
     let row = transaction.query_opt(sql, &[&user, &token.as_bytes(), &MAX_TOKENS]).await?;
     Ok(NewToken {

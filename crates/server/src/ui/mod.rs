@@ -1,13 +1,18 @@
-//! Serves the page in `page/`, and the one route that it calls. Both are private to each other.
+//! Serves the page in `page/`, and the routes that it calls. Both are private to each other.
 
 mod actions;
 mod calls;
+mod conversations;
 mod markdown;
+mod place;
+mod problem;
 
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
+use axum::extract::rejection::JsonRejection;
 use axum::extract::{Path, Request, State};
 use axum::http::header::{self, HeaderName};
 use axum::http::{HeaderValue, StatusCode};
@@ -15,17 +20,21 @@ use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
+use claude_mem_core::id;
 use claude_mem_core::memory::Scope;
-use claude_mem_engine::Options;
-use claude_mem_engine::Pool;
+use claude_mem_engine::{Options, Pool, git};
+use claude_mem_store::STORE_FILE;
 use include_dir::{Dir, include_dir};
 use serde_json::{Value, json};
 
 use crate::engines::watched_pool;
 use crate::{Guard, Host, Listener};
 use calls::Envelope;
+use place::Place;
+use problem::Problem;
 
 static PAGE: Dir = include_dir!("$CARGO_MANIFEST_DIR/page");
+const CLOCK_GRAIN: Duration = Duration::from_secs(2);
 const HEADERS: [(HeaderName, &str); 4] = [
     (
         header::CONTENT_SECURITY_POLICY,
@@ -42,9 +51,8 @@ pub struct Config {
     pub guard: Guard,
     /// What the page opens on. Its user cannot be changed there.
     pub scope: Scope,
-    /// The checkout of that project, and its branch.
+    /// The checkout of that project.
     pub repository: Option<PathBuf>,
-    pub branch: Option<String>,
 }
 
 struct Ui {
@@ -59,7 +67,8 @@ pub fn serve(listener: Listener, config: Config, host: impl Host) -> io::Result<
         .route("/{token}", get(|Path(token): Path<String>| async move { Redirect::to(&format!("/{token}/")) }))
         .route("/{token}/", get(|| async { file("index.html") }))
         .route("/{token}/api", post(answer))
-        .route("/{token}/{name}", get(|Path((_, name)): Path<(String, String)>| async move { file(&name) }))
+        .route("/{token}/revision", get(revision))
+        .route("/{token}/{*name}", get(|Path((_, name)): Path<(String, String)>| async move { file(&name) }))
         .fallback(|| async { StatusCode::NOT_FOUND });
     listener.serve(router.layer(middleware::from_fn_with_state(ui.clone(), admit)).with_state(ui))
 }
@@ -92,26 +101,49 @@ fn file(name: &str) -> Response {
     }
 }
 
-/// A refusal is an answer too, which the page shows where it belongs.
-async fn answer(State(ui): State<Arc<Ui>>, Json(Envelope { project, role, call }): Json<Envelope>) -> Json<Value> {
-    let answered = tokio::task::spawn_blocking(move || {
-        let (Config { scope: own, repository, branch, .. }, (options, broken)) = (&ui.config, ui.host.options());
-        broken.map_or(Ok(()), Err)?;
-        let scope = project.map_or_else(|| own.clone(), |project| Scope { project, role, user: own.user.clone() });
-        let is_here = scope.project == own.project;
-        let options = Options {
-            repository: repository.clone().filter(|_| is_here),
-            branch: branch.clone().filter(|_| is_here),
-            has_tools: true,
-            ..options
-        };
-        let branch = branch.as_deref().filter(|_| is_here);
-        ui.engines
-            .lend(options, |engine| call.answer(&calls::Place { engine, scope: &scope, own, branch, host: &*ui.host }))
+/// It differs whenever the store or the settings may have changed, and costs no more than a look at their files.
+async fn revision(State(ui): State<Arc<Ui>>) -> Json<Value> {
+    let (options, broken) = ui.host.options();
+    let files = ["db", "db-wal"].map(|ending| {
+        let file = options.folder.join(STORE_FILE).with_extension(ending).metadata().ok()?;
+        let time = file.modified().ok()?;
+        // A second write within the grain of the file's clock would go unnoticed.
+        Some((file.len(), time, time.elapsed().is_ok_and(|age| age < CLOCK_GRAIN)))
     });
-    Json(match answered.await {
-        Ok(Ok(answer)) => json!({"answer": answer}),
-        Ok(Err(error)) => json!({"error": error.to_string()}),
-        Err(_) => json!({"error": "it hit a bug in claude-mem; please report it"}),
-    })
+    Json(json!({"answer": id::derive(&[&format!("{files:?} {:?} {broken:?}", options.settings)])}))
+}
+
+/// A refusal is an answer too, which the page shows where it belongs.
+async fn answer(State(ui): State<Arc<Ui>>, request: Result<Json<Envelope>, JsonRejection>) -> Json<Value> {
+    let answered = match request {
+        Ok(Json(envelope)) => {
+            tokio::task::spawn_blocking(move || ui.answer(envelope)).await.unwrap_or_else(|_| Err(Problem::bug()))
+        }
+        Err(rejection) => Err(Problem::of_request(&rejection.body_text())),
+    };
+    Json(answered.map_or_else(|problem| json!({"error": problem}), |answer| json!({"answer": answer})))
+}
+
+impl Ui {
+    fn answer(&self, Envelope { project, role, call }: Envelope) -> problem::Result<Value> {
+        let Config { scope: own, repository, .. } = &self.config;
+        let options = || match self.host.options() {
+            (options, None) => Ok(options),
+            (_, Some(cause)) => Err(Problem::of_settings(&cause)),
+        };
+        let scope = project.map_or_else(|| own.clone(), |project| Scope { project, role, user: own.user.clone() });
+        let folder = match repository.clone().filter(|_| scope.project == own.project) {
+            None => self
+                .engines
+                .lend(options()?, |engine| problem::Result::Ok(engine.browse().folder_of(&scope.project)?))?,
+            own => own,
+        };
+        // The user may have switched branches since the server started.
+        let (repository, branch) =
+            folder.map(|folder| git::locate(&folder)).map(|found| (found.root, found.branch)).unwrap_or_default();
+        let options = Options { repository, branch: branch.clone(), has_tools: true, ..options()? };
+        self.engines.lend(options, |engine| {
+            call.answer(&Place { engine, scope: &scope, own, branch: branch.as_deref(), host: &*self.host })
+        })
+    }
 }

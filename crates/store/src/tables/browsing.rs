@@ -16,13 +16,11 @@ const QUARTER_HOUR_MICROSECONDS: i64 = 900_000_000;
 
 #[derive(Debug, Default)]
 pub struct PageQuery {
-    /// The memories hold it, in any case of ASCII letters.
+    /// The memories hold each of its words, in any case of ASCII letters, or have it as their id.
     pub text: String,
     pub filter: SearchFilter,
     /// `None` is all but archived.
     pub status: Option<Status>,
-    /// The time and the key at which the page before ended.
-    pub before: Option<(i64, Key)>,
 }
 
 #[derive(Debug, Clone, Default, Serialize)]
@@ -35,40 +33,41 @@ pub struct Counts {
     pub by_project: BTreeMap<String, usize>,
 }
 
-impl ScopeFilter {
-    pub fn projects_and_roles(&self, user: Option<&str>) -> (BTreeSet<String>, BTreeSet<String>) {
-        let own = || self.partitions.iter().filter(|partition| partition.user.as_deref() == user);
-        (
-            own().filter_map(|partition| partition.project.clone()).collect(),
-            own().filter_map(|partition| partition.role.clone()).collect(),
-        )
-    }
-}
-
 pub struct Browsing<'a> {
     pub(crate) store: &'a Store,
 }
 
 impl Browsing<'_> {
+    /// Those in which the user has a memory.
+    pub fn projects_and_roles(&self, user: Option<&str>) -> Result<(BTreeSet<String>, BTreeSet<String>)> {
+        let sql = "SELECT project, role FROM shelves WHERE user IS ? AND EXISTS (SELECT 1 FROM memories WHERE shelf = shelves.id)";
+        let (projects, roles): (Vec<Option<String>>, Vec<Option<String>>) =
+            self.store.all(sql, [user], |row| row.try_into())?.into_iter().unzip();
+        let projects = projects.iter().flatten().map(|name| self.store.projects().present_name(name));
+        Ok((projects.collect::<Result<_>>()?, roles.into_iter().flatten().collect()))
+    }
+
     /// The newest first. Each partition and kind is read from its end of the index, so a page costs the same in any store.
     pub fn page(
         &self,
         visible: &ScopeFilter,
-        PageQuery { text, filter, status, before }: &PageQuery,
+        PageQuery { text, filter, status }: &PageQuery,
         size: usize,
     ) -> Result<Vec<StoredMemory>> {
         let sql = "SELECT created_at, key FROM memories WHERE shelf = ?1 AND kind = ?2 AND created_at BETWEEN ?3 AND ?4
-            AND (created_at < ?4 OR key < ?5) AND iif(?6 IS NULL, status != 'archived', status = ?6)
-            AND (?7 IS NULL OR ?7 IN (SELECT value FROM json_each(tags))) AND (?8 = '' OR instr(lower(content), lower(?8)))
+             AND iif(?6 IS NULL, status != 'archived', status = ?6)
+            AND (?7 IS NULL OR ?7 IN (SELECT value FROM json_each(tags))) AND (?8 = '[]' OR id = ?5
+                OR NOT EXISTS (SELECT 1 FROM json_each(?8) WHERE NOT instr(lower(content), lower(value))))
             ORDER BY created_at DESC, key DESC LIMIT ?9";
         let since = filter.since.unwrap_or(Timestamp::MIN).as_microsecond();
-        let (until, key) = before.unwrap_or((filter.until.unwrap_or(Timestamp::MAX).as_microsecond(), Key::MAX));
+        let until = filter.until.unwrap_or(Timestamp::MAX).as_microsecond();
+        let words = rows::json_list(Vec::from_iter(text.split_whitespace()));
         let (status, mut found) = (status.map(<&str>::from), Vec::new());
         for partition in &visible.partitions {
             for kind in
                 Kind::VARIANTS.iter().filter(|kind| filter.kind.is_none_or(|wanted| <&str>::from(wanted) == **kind))
             {
-                let values = params![partition.id, kind, since, until, key, status, filter.tag, text, size as i64];
+                let values = params![partition.id, kind, since, until, text, status, filter.tag, words, size as i64];
                 found.extend(self.store.all(sql, values, |row| <(i64, Key)>::try_from(row))?);
             }
         }
@@ -80,10 +79,11 @@ impl Browsing<'_> {
             .collect()
     }
 
-    /// How many memories of each kind date from each quarter of an hour.
+    /// How many memories of each kind that are not archived date from each quarter of an hour.
     pub fn counts_over_time(&self, visible: &ScopeFilter) -> Result<Vec<(Kind, Timestamp, u32)>> {
         let sql = format!(
-            "SELECT kind, min(created_at), count(*) FROM memories WHERE {IN_SCOPE} GROUP BY kind, created_at / ?2"
+            "SELECT kind, min(created_at), count(*) FROM memories WHERE {IN_SCOPE} AND status != 'archived'
+             GROUP BY kind, created_at / ?2"
         );
         self.store.all(&sql, params![visible.ids(), QUARTER_HOUR_MICROSECONDS], |row| {
             Ok((rows::parsed(row, 0)?, rows::time(row, 1)?, row.get(2)?))

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use rusqlite::params;
 
 use crate::partitions::{IN_SCOPE, partition_of};
-use crate::rows::first_column;
+use crate::rows::{first_column, json_list};
 use crate::{Result, ScopeFilter, Store};
 
 /// Which conversations to list.
@@ -17,6 +17,8 @@ pub struct ConversationFilter {
     pub until: Option<Timestamp>,
     /// They edited this file or something in this folder. It may leave out folders at its start.
     pub path: Option<String>,
+    /// Each of these stands somewhere in them, in any case of ASCII letters.
+    pub words: Vec<String>,
 }
 
 pub struct Conversations<'a> {
@@ -31,13 +33,23 @@ impl Conversations<'_> {
             WHERE {IN_SCOPE} AND kind IN ('exchange', 'work') AND created_at BETWEEN ?2 AND ?3 AND status = 'active'
                 AND conversation NOT NULL AND (?4 IS NULL OR EXISTS (
                     SELECT 1 FROM json_each(paths) WHERE instr('/' || replace(value, '\\', '/') || '/', '/' || ?4 || '/')))
-            GROUP BY conversation ORDER BY max(created_at) DESC LIMIT ?5"
+            GROUP BY conversation HAVING NOT EXISTS (SELECT 1 FROM json_each(?6) WHERE NOT EXISTS (
+                SELECT 1 FROM memories AS part WHERE part.{IN_SCOPE} AND part.conversation = memories.conversation
+                    AND +part.status = 'active' AND instr(lower(part.content), lower(value))))
+            ORDER BY max(created_at) DESC LIMIT ?5"
         );
         let [since, until] = [filter.since.unwrap_or(Timestamp::MIN), filter.until.unwrap_or(Timestamp::MAX)]
             .map(Timestamp::as_microsecond);
         self.store.all(
             &sql,
-            params![visible.ids(), since, until, filter.path, i64::try_from(limit).unwrap_or(-1)],
+            params![
+                visible.ids(),
+                since,
+                until,
+                filter.path,
+                i64::try_from(limit).unwrap_or(-1),
+                json_list(&filter.words)
+            ],
             first_column,
         )
     }

@@ -61,15 +61,40 @@ impl History<'_> {
 
     /// The latest that the user may want to take back.
     pub fn last_action(&self, visible: &ScopeFilter) -> Result<Option<Action>> {
+        Ok(self.actions(visible, None, 1)?.pop())
+    }
+
+    /// The latest of those, or the one with this id.
+    pub fn actions(&self, visible: &ScopeFilter, id: Option<i64>, limit: u32) -> Result<Vec<Action>> {
         let sql = format!(
             "SELECT id, undo = 'erased', tags NOT NULL, tags FROM actions WHERE {IN_SCOPE} AND (undo = 'erased' OR undo = 'open'
                 AND (tags NOT NULL OR EXISTS (SELECT 1 FROM history WHERE action = actions.id AND before NOT NULL)))
-             ORDER BY id DESC"
-        );
-        self.store.one(&sql, [visible.ids()], |row| {
+             AND id = coalesce(?2, id) ORDER BY id DESC LIMIT ?3"
+);
+        self.store.all(&sql, params![visible.ids(), id, limit], |row| {
             let listed_tags = row.get::<_, bool>(2)?.then(|| rows::list(row, 3)).transpose()?;
             Ok(Action { id: row.get(0)?, has_erased: row.get(1)?, listed_tags })
         })
+    }
+
+    /// The running write's action, if it is one that the user may want to take back.
+    pub fn running_undoable(&self) -> Result<Option<i64>> {
+        self.store.one(
+            "SELECT id FROM actions WHERE id = ? AND undo != 'closed'",
+            [self.store.action.get()],
+            rows::first_column,
+        )
+    }
+
+    /// Whether a later action that still stands has changed what this one did.
+    pub fn is_overlaid(&self, action: i64) -> Result<bool> {
+        let sql = "SELECT 1 FROM history AS own JOIN history AS later ON later.memory = own.memory AND later.action > own.action
+            JOIN actions ON actions.id = later.action AND undo = 'open', json_each(later.before) AS field
+            WHERE own.action = ?1 AND (own.before = '{}' AND field.key = 'status'
+                OR field.key != 'updated_at' AND field.key IN (SELECT key FROM json_each(own.before)))
+        UNION ALL SELECT 1 FROM actions AS own JOIN actions AS later ON later.id > own.id AND later.shelf = own.shelf
+            WHERE own.id = ?1 AND own.tags NOT NULL AND later.tags NOT NULL AND later.undo = 'open'";
+        Ok(self.store.one(sql, [action], |_| Ok(()))?.is_some())
     }
 
     /// Also the running write's, which undid it.

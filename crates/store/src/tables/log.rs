@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use claude_mem_core::capture::redact::Redacted;
-use claude_mem_core::memory::Scope;
-use claude_mem_core::recall::block::Block;
+use claude_mem_core::memory::{Key, Scope};
+use claude_mem_core::recall::block::{self, Block};
 use claude_mem_core::text::measure::tokens;
 use jiff::Timestamp;
 use rusqlite::{Params, params};
@@ -15,7 +15,7 @@ use strum::{Display, EnumString};
 use crate::rows::{self, json_list};
 use crate::{Result, Store};
 
-const MAX_ENTRIES: i64 = 2000;
+const MAX_ENTRIES: i64 = 5000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Display, EnumString)]
 #[serde(rename_all = "snake_case")]
@@ -31,12 +31,15 @@ pub enum LoggedEvent {
 #[derive(Debug, Clone, Serialize)]
 pub struct LogEntry {
     #[serde(skip)]
-    row: i64,
+    pub row: i64,
     pub at: Timestamp,
     pub conversation: String,
     pub event: LoggedEvent,
     /// Its start. `None` for a brief, and for a prompt that may not be kept.
     pub prompt: Option<String>,
+    /// The file or command that a tool was about to use.
+    #[serde(skip)]
+    pub subject: Option<String>,
     /// The ids of the memories that were injected.
     pub memories: Vec<String>,
     pub tokens: u32,
@@ -79,13 +82,67 @@ impl Log<'_> {
                 took.map(|took| took.as_millis() as u32)
             ],
         )?;
-        self.store.run("DELETE FROM log WHERE id <= last_insert_rowid() - ?", [MAX_ENTRIES]).map(drop)
+        let entry = self.store.connection.last_insert_rowid();
+        self.set_block(entry, &block.text)?;
+        self.store.run("DELETE FROM log WHERE id <= ?", [entry - MAX_ENTRIES]).map(drop)
+    }
+
+    /// For the session's latest prompt, if it was logged after `since`, and was given more than its memories.
+    pub fn amend(&self, session: &str, since: Timestamp, text: &str) -> Result<()> {
+        let sql = "SELECT id FROM log WHERE session = ? AND event = 'prompt' AND at >= ? ORDER BY id DESC";
+        let Some(entry) = self.store.one(sql, params![session, since.as_microsecond()], rows::first_column)? else {
+            return Ok(());
+        };
+        self.store.run("UPDATE log SET tokens = ? WHERE id = ?", [tokens(text) as i64, entry])?;
+        self.set_block(entry, text)
+    }
+
+    /// A line that no erasure could reach, as that of a team's document, is not kept.
+    fn set_block(&self, entry: i64, text: &str) -> Result<()> {
+        let (mixed, mut linked) = (block::ids_of_open_work(text), HashSet::new());
+        for id in text.lines().filter_map(block::id_on) {
+            let sql = "INSERT OR REPLACE INTO log_memories SELECT key, ?, ? FROM memories WHERE id = ?";
+            linked.extend((self.store.run(sql, params![entry, mixed.contains(&id), id])? > 0).then_some(id));
+        }
+        let kept = block::struck(text, |id| !linked.contains(id));
+        self.store.run("UPDATE log SET block = ? WHERE id = ?", params![kept, entry]).map(drop)
+    }
+
+    /// What the model was given. `None` if an older version wrote the entry.
+    pub fn block_of(&self, entry: &LogEntry) -> Result<Option<String>> {
+        Ok(self.store.one("SELECT block FROM log WHERE id = ?", [entry.row], rows::first_column)?.flatten())
+    }
+
+    /// Takes out the memory's lines. A line for a turn can quote the rest of its conversation, so those go too.
+    pub fn strike_memory(&self, memory: Key) -> Result<()> {
+        let sql = "WITH own AS (SELECT * FROM memories WHERE key = ?1 AND kind IN ('exchange', 'work', 'summary', 'fix')),
+            reached (key) AS (SELECT ?1
+                UNION SELECT other.key FROM own CROSS JOIN memories AS other
+                    ON (other.shelf, other.conversation) = (own.shelf, own.conversation)
+                    WHERE other.kind IN ('exchange', 'work', 'summary')
+                UNION SELECT memory FROM own CROSS JOIN log_memories
+                    WHERE is_mixed AND memory BETWEEN own.shelf << 32 AND (own.shelf + 1 << 32) - 1)
+        SELECT entry, memory, (SELECT id FROM memories WHERE key = memory) FROM reached CROSS JOIN log_memories ON memory = reached.key";
+        if self.store.one("SELECT 1 FROM log_memories", [], |_| Ok(()))?.is_none() {
+            return Ok(());
+        }
+        for (entry, key, id) in self.store.all(sql, [memory], |row| <(i64, Key, String)>::try_from(row))? {
+            let text: Option<String> =
+                self.store.one("SELECT block FROM log WHERE id = ?", [entry], rows::first_column)?;
+            let rest = text.map(|text| block::struck(&text, |other| other == id));
+            self.store.run("UPDATE log SET block = ? WHERE id = ?", params![rest, entry])?;
+            self.store.run("DELETE FROM log_memories WHERE memory = ? AND entry = ?", [key, entry])?;
+        }
+        Ok(())
     }
 
     /// The newest first.
     pub fn latest(&self, scope: &Scope, conversation: Option<&str>, limit: usize) -> Result<Vec<LogEntry>> {
-        let condition = "project IN (SELECT value FROM json_each(?1)) AND user IS ?2 AND (role IS NULL OR role = ?3)
-            AND (?4 IS NULL OR session = ?4) ORDER BY id DESC LIMIT ?5";
+        let of_session = if conversation.is_some() { "session = ?4" } else { "?4 IS NULL" };
+        let condition = &format!(
+            "project IN (SELECT value FROM json_each(?1)) AND user IS ?2 AND (role IS NULL OR role = ?3)
+             AND {of_session} ORDER BY id DESC LIMIT ?5"
+        );
         let names = json_list(self.store.projects().names_of(&self.store.projects().present_name(&scope.project)?)?);
         self.select_where(
             condition,
@@ -106,13 +163,18 @@ impl Log<'_> {
         Ok(self.store.one(sql, [session], |_| Ok(()))?.is_some())
     }
 
-    /// In all of the user's projects, deletes the entries that name one of `ids`, and the prompts that `echo` them.
+    /// In all of the user's projects, takes `ids` out of the entries, with the prompts that they were given for and those
+    /// that `echo` them.
     pub fn purge(&self, user: Option<&str>, ids: &HashSet<&String>, echo: impl Fn(&str) -> bool) -> Result<()> {
         for entry in self.select_where("user IS ?", [user])? {
-            if entry.memories.iter().any(|id| ids.contains(id)) {
-                self.store.run("DELETE FROM log WHERE id = ?", [entry.row])?;
-            } else if entry.prompt.as_deref().is_some_and(&echo) {
-                self.store.run("UPDATE log SET prompt = NULL WHERE id = ?", [entry.row])?;
+            let rest: Vec<_> = entry.memories.iter().filter(|id| !ids.contains(id)).collect();
+            if rest.len() < entry.memories.len()
+                || entry.prompt.as_deref().or(entry.subject.as_deref()).is_some_and(&echo)
+            {
+                self.store.run(
+                    "UPDATE log SET prompt = NULL, memories = ? WHERE id = ?",
+                    params![json_list(rest), entry.row],
+                )?;
                 self.store.leave_no_trace();
             }
         }
@@ -126,12 +188,15 @@ impl Log<'_> {
             ),
             params,
             |row| {
+                let (event, text): (_, Option<String>) = (rows::parsed(row, 3)?, row.get(4)?);
+                let (prompt, subject) = if event == LoggedEvent::Prompt { (text, None) } else { (None, text) };
                 Ok(LogEntry {
                     row: row.get(0)?,
                     at: rows::time(row, 1)?,
                     conversation: row.get(2)?,
-                    event: rows::parsed(row, 3)?,
-                    prompt: row.get(4)?,
+                    event,
+                    prompt,
+                    subject,
                     memories: rows::list(row, 5)?,
                     tokens: row.get(6)?,
                     milliseconds: row.get(7)?,

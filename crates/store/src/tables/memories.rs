@@ -104,6 +104,7 @@ impl Memories<'_> {
         self.store.vectors().remove(stored.key)?;
         self.store.turns().close_those_of(stored.key)?;
         self.store.api_turns().strike_memory(stored.key, &stored.memory.id)?;
+        self.store.log().strike_memory(stored.key)?;
         self.store.run("DELETE FROM memories WHERE key = ?", [stored.key]).map(drop)
     }
 

@@ -1,5 +1,6 @@
 //! What is kept about notes beside their text, and the ways to find them without a search.
 
+use claude_mem_core::id;
 use claude_mem_core::memory::{Key, Memory, NOTE_KINDS, Status, StoredMemory};
 use claude_mem_core::notes::named_files;
 use rusqlite::params;
@@ -16,6 +17,10 @@ pub enum Dismissal<'a> {
     StillHolds,
     /// That it clashes with, or repeats, the note with this id.
     Pair(&'a str),
+    /// That its work is finished.
+    Finished,
+    /// That this tag of it is rare.
+    Tag(&'a str),
 }
 
 impl Dismissal<'_> {
@@ -25,6 +30,8 @@ impl Dismissal<'_> {
             Self::MissingFile => "missing file".into(),
             Self::StillHolds => "currency".into(),
             Self::Pair(id) => format!("pair {id}"),
+            Self::Finished => "finished".into(),
+            Self::Tag(name) => format!("tag {}", id::derive(&[name])),
         }
     }
 }

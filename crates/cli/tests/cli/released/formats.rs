@@ -29,6 +29,7 @@ fn each_format_opens_whole() {
         "format-6-encrypted.db",
         "format-7.db",
         "format-8.db",
+        "format-9.db",
     ] {
         let mut world = World::new();
         world.key = Some(STORE_KEY);

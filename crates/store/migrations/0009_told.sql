@@ -1,0 +1,14 @@
+-- The text that the model was given. NULL in an entry of an older format.
+ALTER TABLE log ADD COLUMN block TEXT;
+CREATE INDEX log_by_session ON log (session);
+
+-- Which entries hold a memory's text, so that forgetting reaches them. A line that `is_mixed` draws on other
+-- conversations too.
+CREATE TABLE log_memories (
+    memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    entry INTEGER NOT NULL REFERENCES log ON DELETE CASCADE,
+    is_mixed INTEGER NOT NULL,
+    PRIMARY KEY (memory, entry)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX log_memories_by_entry ON log_memories (entry);
+CREATE INDEX mixed_log_memories ON log_memories (memory) WHERE is_mixed;
