@@ -17,7 +17,7 @@ jobs:
   test:
     uses: ./.github/workflows/test.yml
 
-  # Each on its own processor, since .ci/package runs the binary.
+  # Each on its own processor, since release/package runs the binary.
   build:
     strategy:
       fail-fast: false
@@ -40,26 +40,31 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - uses: PyO3/maturin-action@v1
+      - uses: actions/setup-python@v6
         with:
-          maturin-version: v1.17.0
-          rust-toolchain: "1.95"
-          target: ${{ matrix.target }}
-          # Linux builds against glibc 2.28, to run on older systems than the runner.
-          manylinux: "2_28"
-          before-script-linux: dnf install -y perl-core
-          args: --release --out wheels
-      - name: Install the wheel, and package its binary
+          python-version: "3.13"
+      - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+      - name: Build the wheel, with the notices
         run: |
-          export PIPX_BIN_DIR=$RUNNER_TEMP/bin
-          pipx install wheels/*.whl
-          # The Linux build leaves folders that belong to root.
-          [[ $RUNNER_OS != Linux ]] || sudo chown -R "$USER" target
-          .ci/package "$PIPX_BIN_DIR"/claude-mem*
-          cp wheels/*.whl target/dist
-      - name: Check the version against the tag
+          python3 release/notices.py .
+          pipx run cibuildwheel==4.4.0 --output-dir target/dist
+      - name: Pack the wheel's command as an archive
+        run: |
+          python3 -m zipfile --extract target/dist/*.whl target/wheel
+          test -s target/wheel/*.dist-info/licenses/LICENSE-THIRD-PARTY
+          release/package target/wheel/*.data/scripts/claude-mem* target/dist ${{ matrix.target }}
+      - name: Install the archive
+        if: runner.os != 'Windows'
+        run: sh release/install.sh --from target/dist --to target/installed
+      - name: Install the archive, with Windows PowerShell
+        if: runner.os == 'Windows'
+        shell: powershell
+        run: ./release/install.ps1 -From target/dist -To target/installed
+      - name: Check the versions against the tag
         if: github.ref_type == 'tag'
-        run: test "$("$RUNNER_TEMP/bin/claude-mem" --version)" = "claude-mem ${GITHUB_REF_NAME#v}"
+        run: |
+          test "$(target/installed/claude-mem --version)" = "claude-mem ${GITHUB_REF_NAME#v}"
+          ls target/dist/claude_mem-"${GITHUB_REF_NAME#v}"-*.whl
       - uses: actions/upload-artifact@v5
         with:
           name: ${{ matrix.target }}
@@ -73,10 +78,18 @@ jobs:
     permissions:
       contents: write
     steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
       - uses: actions/download-artifact@v6
         with:
           path: dist
           merge-multiple: true
+      - name: Add the installers and the other checksums
+        run: |
+          release/installers "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download/$GITHUB_REF_NAME" dist
+          cd dist
+          for file in *.whl install.sh install.ps1; do sha256sum "$file" >"$file.sha256"; done
       - run: gh release create "$GITHUB_REF_NAME" dist/* --draft --verify-tag --generate-notes
         env:
           GH_TOKEN: ${{ github.token }}

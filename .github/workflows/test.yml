@@ -32,11 +32,27 @@ jobs:
       - run: rustup component add clippy rustfmt
       - run: .ci/run
 
+  # Builds for aarch64 Linux and runs that under emulation, and type-checks for macOS and Windows.
+  platforms:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    container:
+      image: rust:1.95-trixie
+      options: --init
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - run: .ci/platforms
+
   others:
     strategy:
       fail-fast: false
       matrix:
-        os: [macos-15, windows-2025]
+        os: [ubuntu-24.04-arm, macos-15, windows-2025]
     runs-on: ${{ matrix.os }}
     timeout-minutes: 90
     steps:
@@ -51,7 +67,7 @@ jobs:
           persist-credentials: false
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
       # crates/cli/tests needs Postgres, D-Bus and namespaces, and relies on HOME to keep out of the real profile.
-      - run: cargo test --locked --workspace --exclude claude-mem-cli
+      - run: cargo test --locked --workspace --exclude claude-mem-cli --exclude claude-mem-python
       - run: cargo test --locked -p claude-mem-cli --bins
       - run: cargo build --locked -p claude-mem-cli
       - name: Remember, recall and forget
@@ -66,3 +82,15 @@ jobs:
           claude-mem forget --about "ledger service" --yes
           left=$(claude-mem list)
           [[ $left != *ledger* ]]
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - name: Pack an archive
+        run: release/package "target/debug/claude-mem${{ runner.os == 'Windows' && '.exe' || '' }}"
+      - name: Install the archive
+        if: runner.os != 'Windows'
+        run: sh release/install.sh --from target/dist --to target/installed
+      - name: Install the archive, with Windows PowerShell
+        if: runner.os == 'Windows'
+        shell: powershell
+        run: ./release/install.ps1 -From target/dist -To target/installed
