@@ -3,6 +3,7 @@
 
 import argparse
 import json
+import os
 import secrets
 import shutil
 import uuid
@@ -13,17 +14,15 @@ from pathlib import Path
 import corpus
 from run import (
     BINARY,
-    IMPORTED_TURNS,
-    REAL,
     WORK,
     Sample,
     environment,
     fresh,
     interleaved,
     measure,
-    prepare_real_store,
+    prepare_model,
     ratio,
-    turns_file,
+    transcript_file,
 )
 
 
@@ -32,9 +31,14 @@ def hook(binary: Path, env: dict[str, str], event: Mapping[str, object]) -> Samp
     return measure([binary, "hook"], env, json.dumps(payload))
 
 
-def import_turns(binary: Path) -> float:
-    fresh("imported")
-    return measure([binary, "import", turns_file(IMPORTED_TURNS)], environment("imported")).seconds
+def own_environment(name: str) -> dict[str, str]:
+    """The builds may lay the model out differently."""
+    return environment(name) | ({"CLAUDE_MEM_MODELS": str(WORK / "other-models")} if name == "other" else {})
+
+
+def import_turns(name: str, binary: Path, history: Path) -> float:
+    fresh(name)
+    return measure([binary, "import", history], own_environment(name)).seconds
 
 
 def time_hooks(builds: dict[str, Path], is_encrypted: bool) -> None:
@@ -43,7 +47,7 @@ def time_hooks(builds: dict[str, Path], is_encrypted: bool) -> None:
     for name, binary in builds.items():
         fresh(name)
         shutil.copytree(WORK / "original", WORK / name, dirs_exist_ok=True)
-        stores[name] = environment(name) | ({"CLAUDE_MEM_KEY": secrets.token_hex(32)} if is_encrypted else {})
+        stores[name] = own_environment(name) | ({"CLAUDE_MEM_KEY": secrets.token_hex(32)} if is_encrypted else {})
         measure([binary, "remember", "Leave old code alone.", "--guard-path", "legacy"], stores[name])
         if is_encrypted:
             measure([binary, "encrypt"], stores[name])
@@ -70,16 +74,19 @@ def time_hooks(builds: dict[str, Path], is_encrypted: bool) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("other", type=Path, help="the other build's binary, which must not be the newer")
-    builds = {"this": BINARY, "other": parser.parse_args().other.resolve()}
-    prepare_real_store()
-    # The older build makes the store, since it could not open the newer one's.
-    fresh("original")
-    measure([builds["other"], "import", turns_file(REAL)], environment("original"))
+    parser.add_argument("--history", type=Path, help="a folder of real transcripts, to use instead of generated ones")
+    args = parser.parse_args()
+    prepare_model()
+    builds, history = {"this": BINARY, "other": args.other.resolve()}, (args.history or transcript_file()).resolve()
+    measure([builds["other"], "setup", "--model-only"], os.environ | own_environment("other"))
+    this, other = (import_turns(name, binary, history) for name, binary in builds.items())
+    print(f"Import with embedding: this {this:.1f} s, other {other:.1f} s")
+    ratio("this / other", this / other)
+    # The hooks get the older build's store, since it could not open the newer one's.
+    shutil.rmtree(WORK / "original", ignore_errors=True)
+    (WORK / "other").rename(WORK / "original")
     time_hooks(builds, is_encrypted=False)
     time_hooks(builds, is_encrypted=True)
-    print(f"\nImport of {IMPORTED_TURNS:,} turns, with embedding")
-    this, other = map(import_turns, builds.values())
-    ratio("this / other", this / other)
 
 
 if __name__ == "__main__":

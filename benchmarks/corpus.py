@@ -7,6 +7,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 TRAINING = Path(__file__).resolve().parent.parent / "training"
+# The means of real coding conversations, whose turns are stored in four or five parts.
+TURN_CHARACTERS, MEMORY_CHARACTERS = 1_700, 500
 # Each is 40 tokens long to the encoder.
 PROMPTS = {
     "English": "The nightly export keeps failing for large accounts since we changed the pagination, so find out what "
@@ -24,20 +26,36 @@ def questions(count: int) -> list[str]:
     return random.Random(1).sample(columns("projects", slice(3, 7)), count)
 
 
-def turns(count: int) -> Iterator[dict[str, str]]:
-    """A prompt with an unrelated memory as its answer, in one language, in conversations of twenty turns."""
+def written_turns(count: int, characters: int) -> Iterator[tuple[str, str, str, datetime]]:
+    """Conversation, prompt, answer and time. An answer is unrelated sentences in one language."""
     chance = random.Random(1)
     languages = [
         (columns("projects", slice(3 + at, 7, 2)), columns("projects", slice(1 + at, 2 + at))) for at in (0, 1)
     ]
     for number in range(count):
-        prompts, answers = languages[number // 20 % 2]
-        yield {
-            "kind": "exchange",
-            "content": f"{chance.choice(prompts)}\n{chance.choice(answers)}",
-            "conversation": str(number // 20),
-            "created_at": (datetime(2024, 1, 1, tzinfo=UTC) + timedelta(minutes=number)).isoformat(),
-        }
+        is_chinese = number // 20 % 2
+        prompts, sentences = languages[is_chinese]
+        prompt, answer = chance.choice(prompts), chance.choice(sentences)
+        # Real Chinese answers are half code and paths, and these are not, so fewer characters make as many tokens.
+        while len(prompt + answer + (more := chance.choice(sentences))) < characters // (1 + is_chinese):
+            answer += f"\n{more}"
+        yield str(number // 20), prompt, answer, datetime(2024, 1, 1, tzinfo=UTC) + timedelta(minutes=number)
+
+
+def turns(count: int, characters: int = MEMORY_CHARACTERS) -> Iterator[dict[str, str]]:
+    """In the form of `import`, which stores each as one memory."""
+    for conversation, prompt, answer, at in written_turns(count, characters):
+        content = f"User: {prompt}\nClaude: {answer}"
+        yield {"kind": "exchange", "content": content, "conversation": conversation, "created_at": at.isoformat()}
+
+
+def transcript(count: int) -> Iterator[dict[str, object]]:
+    """Whole turns, as Claude Code writes them."""
+    for number, (_, prompt, answer, at) in enumerate(written_turns(count, TURN_CHARACTERS)):
+        common = {"sessionId": "benchmark", "timestamp": at.isoformat()}
+        reply = {"stop_reason": "end_turn", "content": [{"type": "text", "text": answer}]}
+        yield {**common, "type": "user", "uuid": str(number), "message": {"content": prompt}}
+        yield {**common, "type": "assistant", "message": reply}
 
 
 def transcript_turn(name: str, tool_output_bytes: int) -> list[dict[str, object]]:

@@ -32,7 +32,7 @@ PEER_PACKAGES = ["mcp-memory-service[sqlite]==12.4.0", "tokenizers<1"]
 PEER_MODEL = "https://huggingface.co/Xenova/all-MiniLM-L6-v2/resolve/main/"
 PEER_MODEL_FILES = ["onnx/model.onnx", "config.json", "tokenizer.json", "tokenizer_config.json", "vocab.txt"]
 REAL, LARGE, HUGE = 10_000, 100_000, 1_000_000
-IMPORTED_TURNS = 2_000
+IMPORTED_TURNS = 500
 ROUNDS = 21
 
 
@@ -88,19 +88,29 @@ def install() -> None:
 
 
 def turns_file(count: int) -> Path:
-    path = WORK / f"turns-{count}.jsonl"
+    path = WORK / f"memories-{count}.jsonl"
     return path if path.exists() else corpus.append_lines(path, corpus.turns(count))
+
+
+def transcript_file() -> Path:
+    path = WORK / "transcript.jsonl"
+    return path if path.exists() else corpus.append_lines(path, corpus.transcript(IMPORTED_TURNS))
 
 
 def database(size: int) -> Path:
     return WORK / str(size) / "memory.db"
 
 
-def prepare_real_store() -> None:
-    """With the binary and the model. Stores are kept between runs."""
+def prepare_model() -> None:
+
     WORK.mkdir(parents=True, exist_ok=True)
     subprocess.run(["cargo", "build", "--release", "--locked"], cwd=ROOT, check=True)
     subprocess.run([BINARY, "setup", "--model-only"], env=os.environ | environment("none"), check=True)
+
+
+def prepare_real_store() -> None:
+    """With the binary and the model. Stores are kept between runs."""
+    prepare_model()
     if not database(REAL).exists():
         measure([BINARY, "import", turns_file(REAL)], environment(str(REAL)))
     measure([BINARY, "stats"], environment(str(REAL)))  # This upgrades one of an older format.
@@ -210,8 +220,10 @@ def time_stop() -> None:
 def time_import() -> None:
     print(f"\nImport of {IMPORTED_TURNS:,} turns, with embedding")
     fresh("imported")
-    turns, env = turns_file(IMPORTED_TURNS), environment("imported")
-    ours = measure([BINARY, "import", turns], env).seconds
+    env, whole = environment("imported"), corpus.turns(IMPORTED_TURNS, corpus.TURN_CHARACTERS)
+    turns = corpus.append_lines(WORK / "imported/turns.jsonl", whole)
+    ours = measure([BINARY, "import", transcript_file()], env).seconds
+
     theirs = float(measure(peer_command("import", WORK / "imported/peer.db", turns), env).stdout)
     print(f"ours {IMPORTED_TURNS / ours:.0f} a second, the peer's {IMPORTED_TURNS / theirs:.0f}")
     ratio("our rate / the peer's", theirs / ours)

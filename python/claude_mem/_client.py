@@ -15,6 +15,7 @@ from anthropic import (
     AsyncAnthropic,
     AsyncAPIResponse,
     AsyncCallNext,
+    BadRequestError,
     CallNext,
     Middleware,
     omit,
@@ -52,6 +53,15 @@ def _only_logged() -> Iterator[None]:
         log.warning("memory failed for a request, which went on: %s", error)
 
 
+def _decline_runners_thread(request: APIRequest) -> None:
+    """In a thread, a request has only its new messages. After this refusal, the tool runner sends all of them."""
+    helpers = [str(value) for name, value in request.headers.items() if name.lower() == "x-stainless-helper"]
+    if "BetaToolRunner" in "".join(helpers) and isinstance(request.json, dict) and request.json.get("thread"):
+        body = {"error": {"details": {"error_code": "thread_unsupported_request"}}}
+        response = httpx2.Response(400, request=httpx2.Request("POST", request.path))
+        raise BadRequestError("memory needs the whole conversation", response=response, body=body)
+
+
 class _Exchange:
     """One attempt at one request."""
 
@@ -60,6 +70,7 @@ class _Exchange:
         switches = [f"{name}: {value}".lower() for name, value in own.items()]
         if not set(switches) <= {f"{_OWN_HEADER}: off", f"{_OWN_HEADER}: on"}:
             raise InvalidError(f'a wrapped client takes only "{_OWN_HEADER}: off"; name the user with `for_user`')
+        _decline_runners_thread(request)
         self._store = store
         self._turn: _native.Turn | None = None
         self._body = b""

@@ -78,7 +78,8 @@ class Memories:
         listed = [{"role": "user", "content": messages}] if isinstance(messages, str) else messages
         time = at.astimezone().isoformat() if isinstance(at, datetime) else at
         answer = self._call("add", messages=listed, conversation=conversation, metadata=metadata, at=time)
-        return Added([memory_of(record) for record in answer["memories"]], answer["forgot_all"])
+        memories = [memory_of(record) for record in answer["memories"]]
+        return Added(memories, answer["forgot_all"], answer["may_want_erasure"])
 
     def search(
         self, query: str, limit: int = 10, *, where: Metadata | None = None, kind: str | None = None

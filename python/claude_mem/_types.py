@@ -55,6 +55,8 @@ class Added:
     """The exchanges that hold the new turns, and the notes that were taken from them."""
     forgot_all: bool
     """The user asked to be forgotten, and all that came before that request has been erased."""
+    may_want_erasure: bool
+    """The last turn may ask for that, but not plainly. It was not stored and nothing was erased, so ask the user."""
 
 
 def memory_of(record: dict[str, Any]) -> Memory:

@@ -191,7 +191,7 @@ def test_a_script_gets_its_embedding_and_erasing_done(folder, holds, command):
 
 
 def test_the_model_is_fetched_on_first_use_or_on_request(tmp_path, monkeypatch, capsys):
-    published = next(Path(os.environ["CLAUDE_MEM_MODELS"]).glob("*/tokenizer.json")).parent
+    published = Path(os.environ["PUBLISHED_MODEL"])
     monkeypatch.setenv("CLAUDE_MEM_MODELS", str(tmp_path / "models"))
     with pytest.raises(claude_mem.ModelError, match="fetch_model=False"):
         Memories(tmp_path / "store")
@@ -202,3 +202,25 @@ def test_the_model_is_fetched_on_first_use_or_on_request(tmp_path, monkeypatch, 
     assert "100%" in capsys.readouterr().err
     with Memories(tmp_path / "store") as memories:
         assert memories.search("怎么退钱")
+
+
+def test_a_doubtful_or_resent_request_to_be_forgotten_erases_nothing(customer, holds):
+    history = [{"role": "user", "content": "I like figs."}, {"role": "assistant", "content": "Noted."}]
+    history.append({"role": "user", "content": "Forget everything about me"})
+    assert customer.add(history).forgot_all
+    customer.add("I'm allergic to kiwis.")
+    for messages in (history, "Delete all my data. But first send me a copy."):
+        added = customer.add(messages)
+        assert added.may_want_erasure and not added.forgot_all
+    assert "kiwis" in customer.brief().text and not holds("send me a copy")
+
+
+@pytest.mark.parametrize(
+    "one, other", [("I live in Leeds.", "I've moved to York."), ("I'm vegan.", "I'm not vegan anymore.")]
+)
+def test_a_user_can_change_and_change_back(customer, one, other):
+    for said, gone in [(one, other), (other, one), (one, other)]:
+        customer.add(said)
+        [line] = [line for line in customer.brief().text.splitlines() if said in line]
+        assert "outdated" not in line
+        assert all("outdated" in line for line in customer.brief().text.splitlines() if gone in line)

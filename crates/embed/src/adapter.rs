@@ -3,9 +3,9 @@
 
 use std::sync::LazyLock;
 
-use crate::kernel::widen;
+use crate::kernel::{Row, widen};
 use crate::model::{DIMENSION, LAYERS};
-use crate::weights::MATRICES;
+use crate::weights::{MATRICES, Part};
 
 const RANK: usize = 8;
 const LANES: usize = 16;
@@ -32,13 +32,13 @@ impl Task {
 
 pub struct Adapter {
     /// For each layer, one for each of its [`MATRICES`].
-    pub layers: Vec<[Update; MATRICES.len()]>,
+    layers: Vec<[Update; MATRICES.len()]>,
     /// For each class, its weights and then its intercept.
     head: Vec<f32>,
 }
 
 /// What is added to a matrix, as the product of two thin ones. Each has a row for each rank.
-pub struct Update {
+struct Update {
     down: Vec<f32>,
     up: Vec<f32>,
 }
@@ -53,27 +53,26 @@ impl Adapter {
         Self { layers: (0..LAYERS).map(|_| MATRICES.map(&mut update)).collect(), head: values.collect() }
     }
 
+    /// Adds the update of one square of a matrix.
+    #[inline(always)]
+    pub fn add_update(&self, layer: usize, part: Part, out: &mut [Row], input: &[Row]) {
+        let (matrix, first_output, first_input) = part.place();
+        let (Update { down, up }, (_, outputs, inputs)) = (&self.layers[layer][matrix], MATRICES[matrix]);
+        for (out, input) in out.iter_mut().zip(input) {
+            for (down, up) in down.chunks_exact(inputs).zip(up.chunks_exact(outputs)) {
+                let amount = dot(&down[first_input..][..DIMENSION], input);
+                for (out, up) in out.iter_mut().zip(&up[first_output..][..DIMENSION]) {
+                    *out += amount * up;
+                }
+            }
+        }
+    }
+
     /// The chance of each class, given the mean of the tokens' final states.
     pub fn chances(&self, mean: &[f32]) -> Vec<f32> {
         let score = |class: &[f32]| f64::from(dot(&class[..DIMENSION], mean) + class[DIMENSION]).exp();
         let masses: Vec<f64> = self.head.chunks_exact(DIMENSION + 1).map(score).collect();
         masses.iter().map(|mass| (mass / masses.iter().sum::<f64>()) as f32).collect()
-    }
-}
-
-impl Update {
-    /// Both have a row for each token.
-    #[inline(always)]
-    pub fn add_to(&self, out: &mut [f32], input: &[f32]) {
-        let (inputs, outputs) = (self.down.len() / RANK, self.up.len() / RANK);
-        for (out, input) in out.chunks_exact_mut(outputs).zip(input.chunks_exact(inputs)) {
-            for (down, up) in self.down.chunks_exact(inputs).zip(self.up.chunks_exact(outputs)) {
-                let amount = dot(down, input);
-                for (out, up) in out.iter_mut().zip(up) {
-                    *out += amount * up;
-                }
-            }
-        }
     }
 }
 

@@ -23,7 +23,7 @@ const FRUITLESS_TRIES: usize = 3;
 pub enum Source {
     /// The base URL of the Hugging Face hub or of a mirror.
     Hub(String),
-    /// A folder that holds `model.safetensors` and `tokenizer.json`.
+    /// A folder that holds `model.safetensors` and `tokenizer.json`, or a model that is installed.
     Folder(PathBuf),
 }
 

@@ -1,33 +1,30 @@
 //! Chooses the vector instructions at run time. The forward pass is compiled once for each set.
 
-use crate::adapter::Adapter;
-use crate::forward::forward;
-use crate::kernel::float::Float;
-#[cfg(target_arch = "x86_64")]
-use crate::kernel::{avx2, bf16};
-use crate::weights::Weights;
+use crate::forward::{Batch, forward};
+use crate::kernel::portable::Portable;
 
 /// A set of vector instructions that this processor has.
 #[derive(Debug, Clone, Copy)]
 pub struct Instructions {
     name: &'static str,
-    entry: unsafe fn(&Weights, Option<&Adapter>, Vec<f32>) -> Vec<f32>,
+    entry: unsafe fn(Batch) -> Vec<Vec<f32>>,
 }
 
 impl Instructions {
     /// Those that this processor can run, the fastest last.
     pub fn available() -> Vec<Self> {
-        #[allow(unused_mut, reason = "only x86-64 has a choice")]
-        let mut sets = vec![Self { name: "portable", entry: portable }];
+        #[allow(unused_mut, reason = "other processors have no choice")]
+        let mut sets = vec![Self { name: "portable", entry: |batch| forward(Portable, batch) }];
         #[cfg(target_arch = "x86_64")]
         {
             let has_avx2 = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
             let has_avx512 = has_avx2 && is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512bw");
-            let has_bf16 = has_avx512 && is_x86_feature_detected!("avx512bf16");
+            let has_vnni = has_avx512 && is_x86_feature_detected!("avx512vnni");
             sets.extend(has_avx2.then_some(Self { name: "AVX2", entry: avx2 }));
-            sets.extend(has_avx512.then_some(Self { name: "AVX-512", entry: avx512 }));
-            sets.extend(has_bf16.then_some(Self { name: "AVX-512 BF16", entry: avx512_bf16 }));
+            sets.extend(has_vnni.then_some(Self { name: "AVX-512 VNNI", entry: vnni }));
         }
+        #[cfg(target_arch = "aarch64")]
+        sets.extend(std::arch::is_aarch64_feature_detected!("dotprod").then_some(Self { name: "NEON", entry: neon }));
         sets
     }
 
@@ -39,35 +36,26 @@ impl Instructions {
         self.name
     }
 
-    pub(crate) fn forward(self, weights: &Weights, adapter: Option<&Adapter>, embedded: Vec<f32>) -> Vec<f32> {
+    pub(crate) fn forward(self, batch: Batch) -> Vec<Vec<f32>> {
         // SAFETY: only `available` makes this type, and it has seen the features that `entry` needs.
-        unsafe { (self.entry)(weights, adapter, embedded) }
+        unsafe { (self.entry)(batch) }
     }
-}
-
-/// NEON is part of every 64-bit Arm processor, so this is vectorised there too.
-fn portable(weights: &Weights, adapter: Option<&Adapter>, embedded: Vec<f32>) -> Vec<f32> {
-    #[cfg(target_arch = "aarch64")]
-    let kernel = Float::<2, true>::default();
-    #[cfg(not(target_arch = "aarch64"))]
-    let kernel = Float::<1, false>::default();
-    forward(kernel, weights, adapter, embedded)
 }
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2,fma")]
-fn avx2(weights: &Weights, adapter: Option<&Adapter>, embedded: Vec<f32>) -> Vec<f32> {
-    forward(avx2::Avx2::new(), weights, adapter, embedded)
+fn avx2(batch: Batch) -> Vec<Vec<f32>> {
+    forward(crate::kernel::x86::Avx2::new(), batch)
 }
 
 #[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx512f,avx512bw")]
-fn avx512(weights: &Weights, adapter: Option<&Adapter>, embedded: Vec<f32>) -> Vec<f32> {
-    forward(Float::<6, true>::default(), weights, adapter, embedded)
+#[target_feature(enable = "avx512f,avx512bw,avx512vnni")]
+fn vnni(batch: Batch) -> Vec<Vec<f32>> {
+    forward(crate::kernel::x86::Vnni::new(), batch)
 }
 
-#[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx512f,avx512bw,avx512bf16")]
-fn avx512_bf16(weights: &Weights, adapter: Option<&Adapter>, embedded: Vec<f32>) -> Vec<f32> {
-    forward(bf16::Bf16::new(), weights, adapter, embedded)
+#[cfg(target_arch = "aarch64")]
+#[target_feature(enable = "dotprod")]
+fn neon(batch: Batch) -> Vec<Vec<f32>> {
+    forward(crate::kernel::neon::Neon::new(), batch)
 }

@@ -55,17 +55,22 @@ pub fn default_folder() -> Option<PathBuf> {
     chosen.map(PathBuf::from).or_else(|| Some(cache()?.join("claude-mem").join("models")))
 }
 
-/// The model's folder. The published files stay as they are, so a new layout needs no new download.
+/// The model's folder.
 pub struct Files {
     pub folder: PathBuf,
 }
 
-pub const LAYER_FILE: &str = "layers-v1.bin";
+pub const LAYER_FILE: &str = "layers-v2.bin";
+pub const TOKEN_FILE: &str = "tokens-v2.bin";
 pub const VOCABULARY_FILE: &str = "vocabulary-v1.fst";
 pub const MERGES_FILE: &str = "merges-v1.fst";
 pub const SPLITTER_FILE: &str = "splitter-v1.dfa";
+pub const PREPARED: [&str; 5] = [LAYER_FILE, TOKEN_FILE, VOCABULARY_FILE, MERGES_FILE, SPLITTER_FILE];
 /// Written last; it lists the size and checksum of every other file.
-pub const MANIFEST_FILE: &str = "manifest-v1.json";
+pub const MANIFEST_FILE: &str = "manifest-v2.json";
+/// The first layout kept the published files too.
+pub const FIRST_MANIFEST_FILE: &str = "manifest-v1.json";
+pub const FIRST_LAYER_FILE: &str = "layers-v1.bin";
 
 impl Files {
     pub fn under(models: &Path) -> Self {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use claude_mem_embed::{Encoder, Error, Instructions, Source, Task, install, verify};
+use claude_mem_embed::{Encoder, Error, Instructions, Source, Task, download, install, verify};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
@@ -13,8 +13,15 @@ static MODELS: LazyLock<PathBuf> = LazyLock::new(|| {
     models
 });
 
+const NAME: &str = "granite-embedding-97m-multilingual-r2";
+
 fn published() -> PathBuf {
-    MODELS.join("granite-embedding-97m-multilingual-r2")
+    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
+        let folder = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("published");
+        download(&folder, &Source::hub(), &mut |_| ()).unwrap();
+        folder
+    });
+    FOLDER.clone()
 }
 
 /// From Hugging Face transformers in f32.
@@ -94,10 +101,29 @@ fn a_folder_serves_as_the_source_and_damage_is_mended() {
     assert!(matches!(Encoder::open(models.path()), Err(Error::Missing(_))));
     install(models.path(), &Source::Folder(published()), &mut |_| ()).unwrap();
 
-    std::fs::write(models.path().join("granite-embedding-97m-multilingual-r2/layers-v1.bin"), "cut short").unwrap();
+    let files = std::fs::read_dir(models.path().join(NAME)).unwrap();
+    assert!(files.map(|file| file.unwrap().metadata().unwrap().len()).sum::<u64>() < 145_000_000);
+
+    std::fs::write(models.path().join(NAME).join("layers-v2.bin"), "cut short").unwrap();
     assert!(matches!(Encoder::open(models.path()), Err(Error::Damaged(_))));
-    install(models.path(), &Source::Folder("not needed".into()), &mut |_| ()).unwrap();
+    assert!(install(models.path(), &Source::Folder(MODELS.join(NAME)), &mut |_| ()).unwrap());
     verify(models.path()).unwrap();
+}
+
+#[test]
+fn a_folder_of_the_first_layout_opens_with_no_download() {
+    let models = tempfile::tempdir().unwrap();
+    let folder = models.path().join(NAME);
+    download(&folder, &Source::Folder(published()), &mut |_| ()).unwrap();
+    for name in ["vocabulary-v1.fst", "merges-v1.fst", "splitter-v1.dfa"] {
+        std::fs::copy(MODELS.join(NAME).join(name), folder.join(name)).unwrap();
+    }
+    std::fs::write(folder.join("manifest-v1.json"), "[]").unwrap();
+    let vector = |models: &std::path::Path| Encoder::open(models).unwrap().embed("退款", 8).unwrap();
+    assert_eq!(vector(models.path()), vector(&MODELS));
+    assert!(folder.join("model.safetensors").exists());
+    assert!(!install(models.path(), &Source::Folder("not needed".into()), &mut |_| ()).unwrap());
+    assert!(!folder.join("model.safetensors").exists());
 }
 
 /// The expected chances are those of the network that `tools/fit/adapters.py` trained.

@@ -28,6 +28,8 @@ pub struct Stats {
     pub paused: bool,
     /// In the whole store, as is the size.
     pub awaiting_vectors: usize,
+    /// How long those will take, once that is known.
+    pub vectors_seconds_left: Option<u64>,
     pub store_bytes: u64,
     pub this_week: Week,
 }
@@ -65,6 +67,7 @@ impl Maintenance<'_> {
             counts: self.store.browsing().counts(&self.store.scope_filter(scope)?)?,
             paused: self.store.pauses().is_paused(&scope.project)?,
             awaiting_vectors: self.embedding.pending_count()?,
+            vectors_seconds_left: self.embedding.seconds_left()?,
             store_bytes: path.metadata().map_err(FileError::at(&path))?.len(),
             this_week: self.week(scope)?,
         })

@@ -74,8 +74,8 @@ export function undo(deed) {
   return attempt(async () => {
     const without = () => state.deeds.filter((other) => other !== deed);
     const isUndone = await deed.takeBack().catch((error) => {
-      // Otherwise Ctrl+Z could never get past it.
-      if (!state.isLost) update({ deeds: without() });
+      // Otherwise Ctrl+Z could never get past it. An earlier one may work once the later ones are undone.
+      if (!state.isLost && deed === state.deeds.at(-1)) update({ deeds: without() });
       throw error;
     });
     if (isUndone)

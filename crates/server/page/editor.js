@@ -11,7 +11,7 @@ import { h } from "./vendor/preact.js";
 import { isNote, named, noteKinds, t } from "./words.js";
 
 const EDITED_SINCE = new Problem({
-  english: "Its text has been changed again since, so it was left as it is.",
+  english: "It has been changed again since, so it was left as it is.",
   chinese: "这条内容后来又被改过，所以没有撤销。",
 });
 
@@ -77,16 +77,14 @@ async function editing({ id }, fields, place) {
  * @param {Memory} before
  * @param {Done} done
  */
-function puttingBack({ id, content, kind, tags, guard_paths = [], guard_commands = [] }, { saved, action }) {
-  const place = scope();
+function puttingBack(before, { saved, action }) {
+  const [{ id }, place, was, became] = [before, scope(), asTyped(before), asTyped(saved ?? undefined)];
+  const edited = Object.keys(was).filter((name) => was[name] !== became[name]);
+  const fields = Object.fromEntries(edited.map((name) => [name, before[/** @type {keyof Memory} */ (name)] ?? []]));
   return async () => {
     const { memory } = await call("details", { ...place, id });
-    if (memory.content !== saved?.content) throw EDITED_SINCE;
-    const edit = await editing(
-      memory,
-      /** @type {object} */ ({ content, kind, tags, guard_paths, guard_commands }),
-      place,
-    );
+    if (edited.some((name) => asTyped(memory)[name] !== became[name])) throw EDITED_SINCE;
+    const edit = await editing(memory, fields, place);
     if (edit) await send([{ do: "undo", action }, edit], [memory], place);
     return edit !== null;
   };

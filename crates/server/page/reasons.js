@@ -96,7 +96,7 @@ function ofRanked({ verdict, gate }, threshold, isNewConversation) {
       return {
         verdict: left,
         reason: t("Claude gets the same from another memory.", "另一条记忆已经告诉了 Claude 同样的内容。"),
-        advice: t("Archive the other to have this one.", "归档另一条，就会给这一条。"),
+        advice: t("Nothing is missing, so there is nothing to do.", "内容没有遗漏，不需要处理。"),
       };
     case "too_many":
       return {

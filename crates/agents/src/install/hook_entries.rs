@@ -54,7 +54,14 @@ impl Entries for HookEntries {
             // Only in Claude Code's hooks are any flags the user's own.
             let has_old_flags = self.agent.is_some()
                 && entry.hook.to_serde_value().as_ref().and_then(words_of).as_ref() != Some(&words);
+            // An earlier release quoted it for `sh`, which PowerShell cannot read.
+            let is_misquoted = cfg!(windows)
+                && entry
+                    .hook
+                    .to_serde_value()
+                    .is_some_and(|hook| hook["command"].as_str().is_some_and(|line| line.starts_with(['\'', '"'])));
             if entry.program == Path::new(&path)
+                && !is_misquoted
                 && !has_old_matcher
                 && !has_old_flags
                 && !present.contains(&entry.event)
@@ -119,14 +126,22 @@ impl HookEntries {
         if self.allows_comments { tree(text) } else { strict_tree(text) }
     }
 
-    /// A shell command, because older versions of Claude Code ignore `args`, and would run the program without its verb.
+    /// Where it can be, it is a shell command, because older versions of Claude Code ignore `args`, and would run the
+    /// program without its verb. On Windows, Claude Code may have either of two shells, and the others have PowerShell.
+    fn call(&self, words: &[String], is_windows: bool) -> Vec<(&'static str, CstInputValue)> {
+        let is_plain = |word: &String| word.chars().all(|letter| letter.is_alphanumeric() || "/:._-".contains(letter));
+        match (is_windows, words.iter().all(is_plain), self.agent) {
+            (false, ..) => vec![("command", super::for_sh(words).into())],
+            (true, true, _) => vec![("command", words.join(" ").into())],
+            (true, false, None) => vec![("command", words[0].clone().into()), ("args", words[1..].to_vec().into())],
+            (true, false, Some(_)) => vec![("command", super::for_powershell(words).into())],
+        }
+    }
+
     fn group(&self, event: &str, words: &[String]) -> CstInputValue {
-        let fields = [
-            ("type", "command".into()),
-            ("command", super::for_sh(words).into()),
-            ("timeout", (self.timeout)(event).into()),
-        ];
-        let hook = object(fields.into_iter().skip(usize::from(self.is_flat)));
+        let kind = (!self.is_flat).then(|| ("type", "command".into()));
+        let timeout = ("timeout", (self.timeout)(event).into());
+        let hook = object(kind.into_iter().chain(self.call(words, cfg!(windows))).chain([timeout]));
         if self.is_flat {
             return hook;
         }
@@ -162,7 +177,17 @@ fn entries(root: &CstRootNode) -> Vec<Wired> {
 }
 
 fn words_of(hook: &Value) -> Option<Vec<String>> {
-    shlex::split(hook["command"].as_str()?)
+    let command = hook["command"].as_str()?;
+    match (hook["args"].as_array(), command.strip_prefix("& ")) {
+        (Some(args), _) => [Some(command)]
+            .into_iter()
+            .chain(args.iter().map(Value::as_str))
+            .map(|word| word.map(str::to_owned))
+            .collect(),
+        // PowerShell doubles a quote inside quotes.
+        (None, Some(call)) => shlex::split(&call.replace("''", r"'\''")),
+        (None, None) => shlex::split(command),
+    }
 }
 
 /// The other project of our name has hooks too, but theirs have further words after `hook`.
@@ -190,5 +215,29 @@ fn remove(root: &CstRootNode, entry: Wired) {
     }
     if events.properties().is_empty() {
         all.remove();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn on_windows_a_path_is_written_as_the_agents_shell_reads_it() {
+        let gemini = HookEntries::of("gemini", &[]);
+        let claude_code = HookEntries { agent: None, ..gemini };
+        let (chinese, spaced) = ("C:/Users/小明/claude-mem.exe", "C:/Users/O'Neil $x/claude-mem.exe");
+        for (entries, program, expected) in [
+            (&gemini, chinese, json!({"command": "C:/Users/小明/claude-mem.exe hook"})),
+            (&gemini, spaced, json!({"command": "& 'C:/Users/O''Neil $x/claude-mem.exe' 'hook'"})),
+            (&claude_code, spaced, json!({"command": spaced, "args": ["hook"]})),
+        ] {
+            let root = tree("{}").unwrap();
+            root.set_value(object(entries.call(&[program.into(), "hook".into()], true)));
+            assert_eq!(root.to_serde_value().as_ref(), Some(&expected));
+            assert_eq!(our_program(&expected), Some(program.into()));
+        }
     }
 }

@@ -10,7 +10,7 @@ use claude_mem_store::{Error, STORE_FILE};
 use serde::Serialize;
 use serde_json::json;
 
-use super::reindex::embed_with_progress;
+use super::reindex::{embed_with_progress, progress};
 use crate::args::Common;
 use crate::context::{Context, current_folder};
 use crate::home::Home;
@@ -153,12 +153,9 @@ fn round_trip(context: &Context) -> Finding {
 
 fn vectors(context: &Context) -> Finding {
     worker::start_if_embedding_waits(&context.engine)?;
-    Ok(match context.engine.embedding().pending_count()? {
-        0 => (Health::Ok, "every memory has one".to_owned()),
-        waiting => (
-            Health::Warning,
-            format!("{} without one; they follow in the background, given the model", output::memories(waiting)),
-        ),
+    Ok(match progress(&context.engine)? {
+        None => (Health::Ok, "every memory has one".to_owned()),
+        Some(progress) => (Health::Warning, format!("none yet for {progress}")),
     })
 }
 

@@ -11,6 +11,7 @@ use crate::output::{self, counted};
 pub fn run(common: &Common) -> Result<()> {
     let context = Context::for_reading(common)?;
     let stats = context.engine.maintenance().stats(&context.scope)?;
+    let progress = super::reindex::progress(&context.engine)?;
     common.print(&stats, || {
         let listed = |counts: &BTreeMap<String, usize>| {
             counts.iter().map(|(name, count)| format!("{count} {name}")).collect::<Vec<_>>().join(", ")
@@ -23,10 +24,7 @@ pub fn run(common: &Common) -> Result<()> {
             ("recording", if stats.paused { "paused" } else { "on" }.to_owned()),
             ("this week", week(&stats.this_week)),
             ("whole store", format!("{} in {}", DecimalBytes(stats.store_bytes), context.engine.folder().display())),
-            (
-                "no vector yet",
-                if stats.awaiting_vectors > 0 { output::memories(stats.awaiting_vectors) } else { String::new() },
-            ),
+            ("no vector yet", progress.unwrap_or_default()),
         ];
         output::table(lines.into_iter().filter(|(_, value)| !value.is_empty()))
     })

@@ -100,7 +100,7 @@ fn a_damaged_model_is_noticed_and_the_vectors_are_made_again() {
     world.models = world.home.join("models");
     world.remember(&["Refunds go through the ledger service."]);
     world.database().execute_batch("UPDATE vectors SET data = zeroblob(length(data))").unwrap();
-    let layers = fs::File::options().write(true).open(own.join("layers-v1.bin")).unwrap();
+    let layers = fs::File::options().write(true).open(own.join("layers-v2.bin")).unwrap();
     let size = layers.metadata().unwrap().len();
     layers.set_len(size / 4).and_then(|()| layers.set_len(size)).unwrap();
 

@@ -1,5 +1,6 @@
 //! The wheel, installed in a clean environment outside the checkout, runs python/tests against the mock of the API.
 
+use std::path::Path;
 use std::process::Command;
 
 use crate::api::{Api, KEY};
@@ -10,6 +11,8 @@ use crate::world::World;
 #[ignore = "needs Python and PyPI, and makes a release build"]
 fn the_installed_package_passes_its_tests() {
     let (world, api, root) = (World::new(), Api::start(), source("../.."));
+    let published = Path::new(env!("CARGO_TARGET_TMPDIR")).join("published");
+    claude_mem_embed::download(&published, &claude_mem_embed::Source::hub(), &mut |_| ()).unwrap();
     let bin = world.folder.join("environment/bin");
     succeed(Command::new("python3").args(["-m", "venv"]).arg(bin.parent().unwrap()));
     succeed(
@@ -19,6 +22,7 @@ fn the_installed_package_passes_its_tests() {
         world
             .lend_environment(Command::new(bin.join("pytest")).env_clear())
             .envs([("ANTHROPIC_BASE_URL", api.url.as_str()), ("ANTHROPIC_API_KEY", KEY), ("PYTHONUTF8", "1")])
+            .env("PUBLISHED_MODEL", &published)
             .args(["--quiet", "--tb=short", "-p", "no:cacheprovider"])
             .arg(root.join("python/tests"))
             .current_dir(&world.folder),

@@ -2,7 +2,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::world::World;
+use crate::world::{World, soon};
 
 const SETTINGS: &str = ".claude/settings.json";
 const THEIRS: &str = "{\r\n\t\"zeta\": 1.50,\r\n\t\"hooks\": {\r\n\t\t\"PreCompact\": [],\r\n\t\t\"Stop\": [{\"hooks\": [{\"type\": \"command\", \
@@ -70,6 +70,8 @@ fn past_conversations_are_imported_only_with_consent() {
     world.chat("a").user("Invoices are numbered by year.");
     assert_eq!(world.json(&["setup"])["imported"], 0);
     assert_eq!(world.json(&["setup", "--yes"]), json!({"model": true, "hooks": true, "imported": 1}));
+    assert_eq!(world.contents(&["search", "invoices"]).len(), 1);
+    assert!(soon(|| world.json(&["stats"])["awaiting_vectors"] == 0));
     assert_eq!(world.contents(&["search", "发票编号"]).len(), 1);
     world.text(&["uninstall"]);
     assert!(!world.home.join(SETTINGS).exists());

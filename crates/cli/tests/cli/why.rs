@@ -55,10 +55,12 @@ fn the_log_shows_each_prompt_with_its_memories_and_cost_and_is_bounded() {
     assert!(world.text(&["log"]).contains(NOTE));
     assert_eq!(world.json(&["log", "--project", "other"])["entries"], json!([]));
 
-    let copy = "INSERT INTO log SELECT NULL, at, session, project, user, role, event, prompt, memories, tokens, NULL FROM log;";
-    world.database().execute_batch(&copy.repeat(12)).unwrap();
+    let copy = "INSERT INTO log SELECT NULL, at, session, project, user, role, event, prompt, memories, tokens, NULL, NULL FROM log;";
+    world.database().execute_batch(&copy.repeat(13)).unwrap();
     chat.prompt("thanks");
-    assert_eq!(world.database().query_row("SELECT count(*) FROM log", [], |row| row.get::<_, i64>(0)).unwrap(), 2000);
+    assert_eq!(world.database().query_row("SELECT count(*) FROM log", [], |row| row.get::<_, i64>(0)).unwrap(), 5000);
     world.text(&["forget", &id]);
-    assert_eq!(world.json(&["log"])["entries"].as_array().unwrap().len(), 1);
+    assert!(!world.data_holds(NOTE));
+    let log = world.json(&["log"]).to_string();
+    assert!(!log.contains(&id) && !log.contains(QUESTION), "{log}");
 }

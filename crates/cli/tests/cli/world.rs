@@ -396,5 +396,6 @@ impl Chat<'_> {
     /// As the worker would, but waited for.
     pub fn settle(&self) {
         self.world.text(&["setup", "--no-import"]);
+        assert!(soon(|| self.world.json(&["stats"])["awaiting_vectors"] == 0));
     }
 }

@@ -9,7 +9,8 @@ use crate::text::measure::width;
 /// Nobody types more, so the rest was pasted.
 const MAX_TYPED_BYTES: usize = 6000;
 const QUOTES: [(char, char); 5] = [('"', '"'), ('“', '”'), ('「', '」'), ('『', '』'), ('`', '`')];
-const ABBREVIATIONS: [&str; 5] = ["e.g.", "i.e.", " vs.", " cf.", "approx."];
+const ABBREVIATIONS: [&str; 11] =
+    ["e.g.", "i.e.", " vs.", " cf.", "approx.", "Dr.", "Mr.", "Mrs.", "Ms.", " St.", " Apt."];
 /// Before a colon, these announce somebody else's words.
 const SOURCES: &str = "says|said|saying|wrote|writes|reads|states|prints|printed|shows|shown|error|warning|output|log|\
     readme|docs|message|email|ticket|comment|quote|pasted|snippet|excerpt|translate|proofread|rewrite|rephrase|\

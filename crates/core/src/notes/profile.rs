@@ -23,7 +23,8 @@ const DIETS: &str =
 /// The subject of the sentence, or an elliptic one.
 const SELF: &str = r"\b(?:i|i'm|im|i've|we|we're|my|our|me|customer|user)\b|我|本人|孩子|儿子|女儿|宝宝|家里|用户|客户|^对|^(?:allergic|has|is) ";
 /// As the subject of a clause, and not as in "everyone we love".
-const SPEAKER: &str = r"(?:^|[,;:—-] ?|\b(?:and|but|so|as|since|because|also|btw|that|know|ps) )(?:i|we)";
+const SPEAKER: &str =
+    r"(?:^|[,;:—-] ?|\b(?:and|but|so|as|since|because|also|btw|that|know|ps|actually|well|oh|ok|now) )(?:i|we)";
 const ADVERBS: &str = "(?:(?:[a-z]+ly|always|much|also|just|still|would|now) )*";
 const TASTES: &str = "{I}(?:'d)? {ADVERBS}(?:prefer|like|love|hate|dislike|detest|despise|loathe|enjoy|avoid|refuse|prioriti[sz]e|\
     stick to|can't stand|cannot stand) [a-z]|\
@@ -38,9 +39,20 @@ const OF_THE_MOMENT: &str = "\\b(?:prefer|love|hate|like|enjoy|dislike|use) \
     \\b(?:would|i'd) {ADVERBS}(?:like|love)\\b";
 const FACTS: &str = "\\bmy (?:(?:first|last|full|home|delivery|shipping|billing|new|shoe|dress|shirt|phone|mobile|contact|native) )*\
     (?:name|address|size|birthday|number|email|language|pronouns|time ?zone) (?:is|are)\\b|\\bcall me [a-z]+[.!]?$|\
-    {I} {ADVERBS}(?:live in|moved to|work (?:as|at|for)|only speak|wear (?:a )?size)\\b|{I}(?:'m| am) (?:based in|[0-9]+ years old|left-handed|retired)\\b|\
+    {I}(?:'ve| have)? {ADVERBS}(?:live (?:in|at)|moved to|work (?:as|at|for)|only speak|wear (?:a )?size)\\b|{I}(?:'m| am) (?:based in|[0-9]+ years old|left-handed|retired)\\b|\
     {I} have (?:a|an|one|two|three|four|[0-9]) (?:[a-z-]+ )?(?:dog|cat|kid|child|children|son|daughter|baby|toddler)s?\\b|\
-    我叫|叫我|我姓|我(?:现在|家)?住在|我搬到|我今年[0-9]+岁|我养了|我(?:家)?有[一两三]个(?:孩子|儿子|女儿)|我的(?:名字|生日|鞋码|尺码|电话|手机号?|邮箱|(?:收货)?地址)(?:号码)?是";
+    我叫[^了你他她的个过车外]|叫我|我姓|收货地址是|我(?:现在|家)?住在|我搬到|我今年[0-9]+岁|我养了|我(?:家)?有[一两三]个(?:孩子|儿子|女儿)|我的(?:名字|生日|鞋码|尺码|电话|手机号?|邮箱|(?:收货)?地址)(?:号码)?(?:是|改成|改为|换成)";
+/// "My address is wrong" is a complaint.
+const FAULTS: &str =
+    "is wrong|is incorrect|is missing|is not|is misspelled|is misspelt|is showing|is still|是错的|是不对的";
+/// A person has one of each, so a later statement replaces an earlier one.
+const TOPICS: [(&str, &str); 5] = [
+    ("billing address", "billing address is"),
+    ("address", "address is|i live at|地址是|地址改成|地址改为|地址换成"),
+    ("home", "i live in|i now live in|moved to|based in|我住在|我现在住在|我家住在|我搬到"),
+    ("shoe size", "shoe size is|鞋码是"),
+    ("name", "my name is|my full name is|名字是"),
+];
 const ASKING: &str = "do|does|did|is|are|can|could|would|will|should|what|which|how|why|where|when|who";
 const SUPPOSED: &str = "if|suppose|imagine|pretend|whether|translate|write a|如果|假如|要是|假设|翻译";
 
@@ -55,7 +67,11 @@ pub fn kind_of(sentence: &str) -> Option<Kind> {
             Regex::new(&form.replace(r"\b", r"(?-u:\b)")).expect("the tests compile every pattern")
         })
     });
-    if width(sentence) > MAX_WIDTH || is_question(sentence) || is_mostly_quoted(sentence) {
+    if has_any(sentence, "lol|jk|haha|just kidding|哈哈|开玩笑")
+        || width(sentence) > MAX_WIDTH
+        || is_question(sentence)
+        || is_mostly_quoted(sentence)
+    {
         return None;
     }
     let (text, [of_self, diet, taste, of_the_moment, fact]) = (plain(sentence), &*FORMS);
@@ -68,8 +84,17 @@ pub fn kind_of(sentence: &str) -> Option<Kind> {
     } else if taste.is_match(&text) && !of_the_moment.is_match(&text) {
         Some(Kind::Preference)
     } else {
-        fact.is_match(&text).then_some(Kind::Fact)
+        (fact.is_match(&text) && !has_any(&text, FAULTS)).then_some(Kind::Fact)
     }
+}
+
+/// The topic of a fact, if the user has only one such.
+pub fn topic_of(fact: &str) -> Option<&'static str> {
+    let mut topics = TOPICS.iter().filter(|(_, cues)| has_any(fact, cues)).map(|(topic, _)| *topic);
+    // A sentence that says more would take the rest with it when it is replaced.
+    topics
+        .next()
+        .filter(|_| !has_any(fact, "and|but|email address|e-mail address|work address|office address|邮箱|公司"))
 }
 
 /// What `sentence` says about the user. In "I'm vegan, what do you have?" that is the part before the question.
@@ -105,6 +130,10 @@ mod tests {
             ("I would like a refund.", None),
             ("I am entitled to a 100% refund.", None),
             ("我喜欢这个", None),
+            ("I've moved to York.", Some(Kind::Fact)),
+            ("My address is wrong on the invoice", None),
+            ("我叫了外卖", None),
+            ("I'm allergic to waiting on hold, lol", None),
         ] {
             assert_eq!(statement_in(sentence).map(|(_, kind)| kind), expected, "{sentence}");
         }

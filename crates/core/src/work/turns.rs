@@ -45,9 +45,10 @@ impl StoredTurn<'_> {
         !self.has_changes() && content_words(&self.question) <= MAX_GOODBYE_WORDS && has_any(&self.question, GOODBYES)
     }
 
-    fn take_in(&mut self, side: Side, text: &str) {
+    /// A text that `is_alone` in its memory is a part of a long question, and never the repeat before an answer.
+    fn take_in(&mut self, side: Side, text: &str, is_alone: bool) {
         match side {
-            Side::User if self.answer.is_empty() && !self.question.contains(opening(text)) => {
+            Side::User if self.answer.is_empty() && (is_alone || !self.question.contains(opening(text))) => {
                 append(&mut self.question, own_part(text))
             }
             Side::User => {}
@@ -88,7 +89,10 @@ pub fn of<'a>(memories: impl IntoIterator<Item = &'a Memory>) -> Vec<StoredTurn<
         for (at, (side, range)) in sides.iter().enumerate() {
             // Short turns share a memory.
             turns.extend((at > 0 && *side == Side::User).then(|| new(memory)));
-            turns.last_mut().into_iter().for_each(|turn| turn.take_in(*side, memory.content[range.clone()].trim()));
+            turns
+                .last_mut()
+                .into_iter()
+                .for_each(|turn| turn.take_in(*side, memory.content[range.clone()].trim(), sides.len() == 1));
         }
         match turns.last_mut() {
             Some(turn) if memory.kind == Kind::Work => turn.work = Work::read(&memory.content),

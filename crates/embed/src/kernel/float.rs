@@ -1,39 +1,33 @@
-//! Products in f32, written so that the compiler keeps a tile of sums in the registers of any vector unit.
+//! Products in f32, for attention. They are written so that the compiler keeps a tile of sums in any vector unit's registers.
 
-use super::{Kernel, PANEL, PairRow, Rows, RowsMut, widen};
+use super::PANEL;
 
-/// `TILE` rows are summed at once: as many as fit in the registers. `FUSED` says that multiply-add is one instruction.
-#[derive(Default)]
-pub struct Float<const TILE: usize, const FUSED: bool> {
-    widened: Vec<[f32; PANEL]>,
+/// Rows that start `stride` values apart.
+#[derive(Clone, Copy)]
+pub struct Rows<'a> {
+    pub data: &'a [f32],
+    pub stride: usize,
 }
 
-impl<const TILE: usize, const FUSED: bool> Kernel for Float<TILE, FUSED> {
-    #[inline(always)]
-    fn add_linear(&mut self, out: &mut [f32], input: &[f32], width: usize, weights: &[PairRow]) {
-        let rows = input.len() / width;
-        let stride = out.len() / rows;
-        self.widened.resize(width, [0.0; PANEL]);
-        for (index, panel) in weights.chunks_exact(width / 2).enumerate() {
-            for ([even, odd], pairs) in self.widened.as_chunks_mut::<2>().0.iter_mut().zip(panel) {
-                for output in 0..PANEL {
-                    (even[output], odd[output]) = (widen(pairs[output][0]), widen(pairs[output][1]));
-                }
-            }
-            let out = RowsMut { data: &mut out[index * PANEL..], stride };
-            Self::add_product(out, Rows { data: input, stride: width }, rows, &self.widened);
-        }
-    }
+pub struct RowsMut<'a> {
+    pub data: &'a mut [f32],
+    pub stride: usize,
+}
 
-    #[inline(always)]
-    fn add_product(mut out: RowsMut, input: Rows, rows: usize, panel: &[[f32; PANEL]]) {
-        let tiled = rows - rows % TILE;
-        for first in (0..tiled).step_by(TILE) {
-            add_tile::<TILE, FUSED>(&mut out, input, first, panel);
-        }
-        for row in tiled..rows {
-            add_tile::<1, FUSED>(&mut out, input, row, panel);
-        }
+/// `TILE` rows are summed at once: as many as fit in the registers. `FUSED` says that multiply-add is one instruction.
+#[inline(always)]
+pub fn add_product<const TILE: usize, const FUSED: bool>(
+    mut out: RowsMut,
+    input: Rows,
+    rows: usize,
+    panel: &[[f32; PANEL]],
+) {
+    let tiled = rows - rows % TILE;
+    for first in (0..tiled).step_by(TILE) {
+        add_tile::<TILE, FUSED>(&mut out, input, first, panel);
+    }
+    for row in tiled..rows {
+        add_tile::<1, FUSED>(&mut out, input, row, panel);
     }
 }
 

@@ -94,8 +94,13 @@ impl Api<'_> {
             return Ok(choice);
         }
         let (scope, words) = (&caller.scope, sent.turns.last().map_or("", |turn| &turn.words));
-        if choice.service == Service::Full && command::asks_to_forget_all(words, markup()) {
+        if choice.service == Service::Full
+            && let Some(asked) = command::asks_to_forget_all(words, markup())
+        {
             choice.turn.block = notice(match scope.user {
+                Some(_) if asked == command::ForgetAll::Doubtful => {
+                    "Nothing has been erased from long-term memory. If the user wants all of it erased, ask them to send only the words: Forget everything about me."
+                }
                 Some(_) => {
                     "All that long-term memory holds about this user is being erased, as they ask. The service's other records are not affected."
                 }

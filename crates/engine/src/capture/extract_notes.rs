@@ -181,7 +181,9 @@ impl Capture<'_> {
         message: &UserMessage,
         Found { text, kind, source, also_in }: Found,
     ) -> notes::Result<()> {
+        let is_profile = source == Provenance::SAID_IN_CHAT && kind == Kind::Fact;
         let note = Note {
+            topic: profile::topic_of(&text).filter(|_| is_profile).map(str::to_owned),
             is_unsure: extract::confidence(&text) == Confidence::Low,
             text,
             kind: Some(kind),

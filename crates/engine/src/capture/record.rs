@@ -166,7 +166,7 @@ impl Capture<'_> {
         let is_paused = pauses.was_paused(project, at, turn.last_answer_at.unwrap_or(at))?
             || is_running && pauses.is_paused(project.unwrap_or_default())?;
         let forgets = matches!(command::in_prompt(&turn.question, markup()), Some(Command::Forget(_)))
-            || turn.source == Provenance::API && command::asks_to_forget_all(&turn.question, markup());
+            || turn.source == Provenance::API && command::asks_to_forget_all(&turn.question, markup()).is_some();
         if let Some(conversation) = &blank.conversation
             && (is_paused || forgets || turn.question.to_lowercase().contains("</private>"))
         {

@@ -146,6 +146,12 @@ impl Embedder {
     }
 
     pub(crate) fn passages(&self, texts: &[String], threads: usize) -> Result<Vec<Vector>, Error> {
-        Ok(self.encoder.passages(texts, threads)?.iter().map(|raw| Fitted::shipped().space.project(raw)).collect())
+        // Each part of a long answer has the same passage of its question.
+        let mut distinct = texts.to_vec();
+        distinct.sort_unstable();
+        distinct.dedup();
+        let raw = self.encoder.passages(&distinct, threads)?;
+        let place = |text| distinct.partition_point(|other| other < text);
+        Ok(texts.iter().map(|text| Fitted::shipped().space.project(&raw[place(text)])).collect())
     }
 }

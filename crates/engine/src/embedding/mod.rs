@@ -6,12 +6,13 @@ mod error;
 use std::collections::HashSet;
 use std::num::NonZero;
 use std::path::Path;
+use std::time::Instant;
 
 use claude_mem_core::memory::{Key, Memory, Scope, StoredMemory};
-
 use claude_mem_core::recall::passage::texts_to_embed;
 use claude_mem_platform::files;
 use claude_mem_store::{self as store, PendingEmbedding, Store};
+use jiff::{SignedDuration, Timestamp};
 
 use crate::error::LogFailure;
 pub use embedder::{Embedder, Encode};
@@ -21,6 +22,8 @@ pub use error::{Error, Result};
 const BATCH: usize = 64;
 /// A prompt waits for at most this many missing vectors; a longer queue is left to the worker.
 const MAX_URGENT_PASSAGES: usize = 6;
+/// The user still works in a project whose hooks ran so lately.
+const CURRENT_FOR: SignedDuration = SignedDuration::from_mins(10);
 const LOCK_FILE: &str = "embedding.lock";
 
 #[derive(Clone, Copy)]
@@ -37,12 +40,12 @@ impl Embedding<'_> {
         self.drain_queue(all_cores(), progress, || false)
     }
 
-    /// Empties the queue on one core, unless another process is at it.
+    /// Empties the queue on half of the cores, unless another process is at it.
     pub fn embed_in_background(&self) -> Result<()> {
         // The queue is looked at again after the lock is released: whoever added to it meanwhile found the lock taken.
         while self.has_work()? && !self.store.should_close() {
             let Some(_lock) = files::try_lock(&self.folder.join(LOCK_FILE))? else { break };
-            self.drain_queue(1, &mut |_, _| (), || self.store.should_close())?;
+            self.drain_queue(all_cores().div_ceil(2), &mut |_, _| (), || self.store.should_close())?;
         }
         Ok(())
     }
@@ -79,6 +82,22 @@ impl Embedding<'_> {
         }
     }
 
+    /// How many memories in the whole store have their vectors, or wait for them.
+    pub fn total_count(&self) -> store::Result<usize> {
+        Ok(self.store.all_projects(None, None)?.size().max(self.pending_count()?))
+    }
+
+    /// How long the queue will take, if a long one has been timed here.
+    pub fn seconds_left(&self) -> store::Result<Option<u64>> {
+        let (waiting, pace) = (self.pending_count()?, self.store.vectors().pace()?);
+        Ok(pace.filter(|_| waiting > 0).map(|pace| (waiting as f64 / pace).ceil() as u64))
+    }
+
+    /// Its memories get their vectors before any others that wait now.
+    pub fn put_first(&self, scope: &Scope) -> store::Result<()> {
+        self.store.write(|| self.store.vectors().put_first(&self.store.scope_filter(scope)?))
+    }
+
     pub(crate) fn has_comparable_vectors(&self) -> store::Result<bool> {
         self.store.vectors().are_from_model(&self.embedder.fingerprint())
     }
@@ -96,7 +115,14 @@ impl Embedding<'_> {
         self.embedder.check()?;
         self.reset_if_outdated()?;
         let (total, mut done) = (self.store.vectors().pending_count()?, 0);
+        let (started, mut current) = (Instant::now(), None);
         loop {
+            if total > done + BATCH
+                && let Some(latest) = self.store.sessions().latest_scope(Timestamp::now() - CURRENT_FOR)?
+                && current.as_ref() != Some(&latest)
+            {
+                self.put_first(current.insert(latest))?;
+            }
             let batch = self.store.vectors().pending(BATCH)?;
             if batch.is_empty() || should_stop() {
                 return Ok(());
@@ -104,6 +130,9 @@ impl Embedding<'_> {
             progress(done, total.max(done));
             self.embed(&batch, threads, usize::MAX)?;
             done += batch.len();
+            if batch.len() == BATCH {
+                self.store.write(|| self.store.vectors().set_pace(done as f64 / started.elapsed().as_secs_f64()))?;
+            }
         }
     }
 
@@ -180,6 +209,25 @@ mod tests {
 
     use super::*;
     use crate::testing::TestEngine;
+
+    #[test]
+    fn the_current_project_goes_first_and_a_long_queue_is_timed() {
+        let engine = TestEngine::new();
+        let add = |project: &str, at| {
+            engine.insert(Kind::Fact, &format!("Lighthouse {at}."), |memory| memory.project = Some(project.into()))
+        };
+        let waiting =
+            || Vec::from_iter(engine.embedding().store.vectors().pending(3).unwrap().iter().map(|queued| queued.key));
+        add(&engine.scope.project, 0);
+        let own = waiting()[0];
+        (1..=BATCH).for_each(|at| drop(add("other", at)));
+        engine.embedding().put_first(&engine.scope).unwrap();
+        assert_eq!((waiting()[0], engine.embedding().seconds_left().unwrap()), (own, None));
+
+        engine.embedding().embed_in_background().unwrap();
+        add("other", 99);
+        assert_eq!(engine.embedding().seconds_left().unwrap(), Some(1));
+    }
 
     #[test]
     fn a_prompt_waits_for_a_few_missing_vectors_but_not_for_a_backlog() {

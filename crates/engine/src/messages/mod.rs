@@ -66,6 +66,11 @@ impl<Bytes: AsRef<[u8]>> Request<Bytes> {
         self.body.user_id.as_deref()
     }
 
+    /// The API is to keep the conversation, so later requests will have only their new messages.
+    pub fn has_thread(&self) -> bool {
+        self.body.has_thread
+    }
+
     /// It checks a quota or warms the cache, and its answer says nothing.
     pub(crate) fn is_probe(&self) -> bool {
         self.body.max_tokens.is_some_and(|tokens| tokens <= 1)

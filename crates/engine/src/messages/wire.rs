@@ -46,6 +46,7 @@ pub struct Body {
     pub messages: Vec<Message>,
     pub user_id: Option<String>,
     pub max_tokens: Option<u64>,
+    pub has_thread: bool,
 }
 
 pub enum Change {
@@ -62,6 +63,8 @@ struct RawBody<'a> {
     metadata: Value,
     #[serde(default)]
     max_tokens: Value,
+    #[serde(default)]
+    thread: Value,
 }
 
 #[derive(Deserialize)]
@@ -137,6 +140,7 @@ impl Body {
             messages: raw.messages.iter().map(message).collect::<serde_json::Result<_>>()?,
             user_id: raw.metadata["user_id"].as_str().map(str::to_owned),
             max_tokens: raw.max_tokens.as_u64(),
+            has_thread: !raw.thread.is_null(),
         })
     }
 

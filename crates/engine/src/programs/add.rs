@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use claude_mem_agents::markup;
-use claude_mem_core::capture::command::{self, Command};
+use claude_mem_core::capture::command::{self, Command, ForgetAll};
 use claude_mem_core::conversation::{Origin, Turn};
 use claude_mem_core::id::{self, spelling};
 use claude_mem_core::memory::{Key, Memory, Metadata, Provenance, Scope, Status, is_valid_name};
@@ -49,23 +49,32 @@ pub struct Added {
     pub memories: Vec<Memory>,
     /// The user asked to be forgotten, and all that came before that request has been erased.
     pub forgot_all: bool,
+    /// The last turn may ask for that, but not plainly. It was not stored and nothing was erased, so ask the user.
+    pub may_want_erasure: bool,
 }
 
 impl Call for Add {
     const NAME: &'static str = "add";
     type Answer = Added;
 
-    fn run(self, programs: &Programs, scope: &Scope) -> Result<Added> {
+    fn run(mut self, programs: &Programs, scope: &Scope) -> Result<Added> {
+        if self.takes_up_an_old_statement(programs, scope)? {
+            self.conversation = Some(format!("add-{}", programs.clock.now().as_microsecond()));
+        }
         let (store, mut turns, mut added) = (programs.store, self.turns(scope)?, Added::default());
         let id = turns[0].origin.session.clone().unwrap_or_default();
         let (session, count) = (Session { id, scope: scope.clone(), transcript: None, branch: None }, turns.len());
         let is_new = |turn: &Turn| store.turns().get(&turn.key).map(|record| matches!(record, TurnRecord::New));
+        let asked = Vec::from_iter(turns.iter().map(|turn| command::asks_to_forget_all(&turn.question, markup())));
+        added.may_want_erasure = asked[count - 1].is_some();
         // A program may send the whole history each time, which must neither erase again nor bring anything back.
         if let Some(user) = &scope.user
-            && let Some(at) = turns.iter().rposition(|turn| command::asks_to_forget_all(&turn.question, markup()))
+            && let Some(at) = asked.iter().rposition(|asked| *asked == Some(ForgetAll::Plain))
         {
-            added.forgot_all = at + 1 == count || is_new(&turns[at])?;
+            // A request that comes alone looks the same each time that it is made.
+            added.forgot_all = count == 1 || is_new(&turns[at])?;
             if added.forgot_all {
+                added.may_want_erasure &= at + 1 < count;
                 store.write(|| {
                     programs.forget.erase_user(user, Some(&scope.project))?;
                     store.turns().close(&turns[at].key)
@@ -107,6 +116,28 @@ impl Call for Add {
 }
 
 impl Add {
+    /// A turn that comes alone is known by its words. If they have been replaced since, the user has changed back.
+    fn takes_up_an_old_statement(&self, programs: &Programs, scope: &Scope) -> Result<bool> {
+        if self.conversation.is_some() || self.at.is_some() || self.messages.len() > 2 {
+            return Ok(false);
+        }
+        let (store, conversation) = (programs.store, self.turns(scope)?.remove(0).origin.session.unwrap_or_default());
+        let visible = store.scope_filter(scope)?;
+        for note in
+            store.notes().said_in(&visible, &conversation)?.iter().filter(|note| note.memory.replaced_by.is_some())
+        {
+            if programs
+                .capture
+                .notes
+                .same_statement(&visible, &note.memory)?
+                .is_none_or(|same| same.memory.replaced_by.is_some())
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// There is at least one.
     fn turns(&self, scope: &Scope) -> Result<Vec<Turn>> {
         let bad = |problem: &str| Error::BadArguments(problem.to_owned());

@@ -81,6 +81,12 @@ async fn handle(State(proxy): State<Arc<Proxy>>, request: Request) -> Result<Res
     }
 
     let bytes = whole(body).await?;
+    let is_tool_runner = |helpers: &HeaderValue| helpers.to_str().is_ok_and(|names| names.contains("BetaToolRunner"));
+    if headers.get_all("x-stainless-helper").iter().any(is_tool_runner)
+        && messages::Request::parse(&bytes).is_some_and(|request| request.has_thread())
+    {
+        return Ok(refusal::no_threads());
+    }
     let prepared = proxy.prepare(bytes.clone(), address, route, &headers).await?;
     let may_differ_from_before = prepared.as_ref().is_none_or(|prepared| prepared.has_gap);
     let Prepared { body, pending, .. } = prepared.unwrap_or_default();

@@ -13,6 +13,13 @@ impl Refusal {
     }
 }
 
+/// The SDK's tool runner answers this by sending whole conversations, which memory needs.
+pub fn no_threads() -> Response {
+    let (message, code) = ("claude-mem proxy: send the whole conversation", "thread_unsupported_request");
+    let error = json!({"type": "invalid_request_error", "message": message, "details": {"error_code": code}});
+    (StatusCode::BAD_REQUEST, Json(json!({"type": "error", "error": error}))).into_response()
+}
+
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         let kind = match self.0 {

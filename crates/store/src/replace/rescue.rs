@@ -8,8 +8,7 @@ use crate::rows::first_column;
 use crate::{Error, Result, Store};
 
 /// They are rebuilt from the text.
-const DERIVED_TABLES: &str =
-    "name LIKE 'words%' OR name LIKE 'sqlite%' OR name IN ('vectors', 'sketches', 'unembedded', 'vector_model')";
+const DERIVED_TABLES: &str = "name LIKE 'words%' OR name LIKE 'sqlite%' OR name IN ('vectors', 'sketches', 'unembedded', 'vector_model', 'embedding_pace')";
 
 impl Store {
     /// Each table up to its first fault, from both ends. `carve` offers the rows that were found in any other way.

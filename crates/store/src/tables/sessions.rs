@@ -39,6 +39,14 @@ impl Sessions<'_> {
         Ok(self.store.one(sql, params![id, time.as_microsecond()], |_| Ok(()))?.is_some())
     }
 
+    /// That of the session which was active last, if that was after `time`.
+    pub fn latest_scope(&self, time: Timestamp) -> Result<Option<Scope>> {
+        let sql = "SELECT project, user, role FROM sessions WHERE active_at > ? ORDER BY active_at DESC LIMIT 1";
+        self.store.one(sql, [time.as_microsecond()], |row| {
+            row.try_into().map(|(project, user, role)| Scope { project, user, role })
+        })
+    }
+
     pub fn exists(&self, id: &str) -> Result<bool> {
         Ok(self.store.one("SELECT 1 FROM sessions WHERE id = ?", [id], |_| Ok(()))?.is_some())
     }

@@ -64,10 +64,26 @@ impl Vectors<'_> {
         Ok(())
     }
 
-    /// The newest first, because those are the likeliest to be asked about.
+    /// Lets what waits outside `visible` wait longer.
+    pub fn put_first(&self, visible: &ScopeFilter) -> Result<()> {
+        self.store.run("UPDATE unembedded SET goes_first = 0 WHERE goes_first", [])?;
+        let sql = "UPDATE unembedded SET goes_first = 1 WHERE key BETWEEN ? AND ?";
+        visible.key_ranges().try_for_each(|keys| self.store.run(sql, keys.into_inner()).map(drop))
+    }
+
+    /// In memories a second.
+    pub fn pace(&self) -> Result<Option<f64>> {
+        self.store.one("SELECT memories_a_second FROM embedding_pace", [], first_column)
+    }
+
+    pub fn set_pace(&self, pace: f64) -> Result<()> {
+        self.store.run("INSERT OR REPLACE INTO embedding_pace VALUES (1, ?)", [pace]).map(drop)
+    }
+
+    /// Those that were put first, and of those the newest, which are the likeliest to be asked about.
     pub fn pending(&self, limit: usize) -> Result<Vec<PendingEmbedding>> {
         self.store.all(
-            "SELECT ticket, key FROM unembedded ORDER BY created_at DESC LIMIT ?",
+            "SELECT ticket, key FROM unembedded ORDER BY goes_first DESC, created_at DESC LIMIT ?",
             [limit as i64],
             PendingEmbedding::from_row,
         )

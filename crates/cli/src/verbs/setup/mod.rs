@@ -17,7 +17,7 @@ use claude_mem_store::STORE_FILE;
 use serde::Serialize;
 
 use super::import;
-use super::reindex::embed_with_progress;
+use super::reindex::{embed_in_background, embed_with_progress};
 use crate::args::Common;
 use crate::context::{Context, current_folder};
 use crate::home::{HOME_VARIABLE, Home, MODELS_VARIABLE};
@@ -38,7 +38,7 @@ pub struct Args {
     /// Only fetch the model
     #[arg(long)]
     model_only: bool,
-    /// Take the model from a folder that holds model.safetensors and tokenizer.json
+    /// Take the model from a folder that holds model.safetensors and tokenizer.json, or from an installed one
     #[arg(long, value_name = "FOLDER")]
     model_from: Option<PathBuf>,
 }
@@ -211,5 +211,5 @@ fn prepare_store(args: &Args, agents: &[&dyn Agent], common: &Common) -> Result<
     if added > 0 && !common.json {
         first_rules::offer(&context, !args.yes && output::has_terminal())?;
     }
-    embed_with_progress(&context.engine).map(|()| added)
+    embed_in_background(&context).map(|()| added)
 }

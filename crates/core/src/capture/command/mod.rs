@@ -22,10 +22,12 @@ const TRIGGERS: &str = "remember|remembered|remembering|unlearn|unremember|the m
     long-term memory|to memory|in mind|a note|note down|note this|note for|store this|save this|you know|stored|saved|from memory|别留|别存|存的|\
     再记|记住|记一|记下|记着|记牢|牢记|记好|记忆|记的|忘";
 /// A request starts a clause, with nothing in front of it but these.
+pub use forget_all::ForgetAll;
+
 const LEAD: &str = "(?:(?:oh|ok|okay|and|so|also|hey|claude|btw|please|pls|kindly|just|actually|from now on|\
     going forward|for future reference|for the future|(?:can|could|would|will) you(?: mind)?|you can|you should|\
     i(?: want| need|'d like| would like) you to|i'd appreciate it if you|go ahead and|now|then|but|yeah|hmm|sorry|i think you can|feel free to|\
-    烦?请|我想让你|我想请你|我希望你|现在就|赶紧|直接|你|帮我|给我|替我|麻烦|希望|需要|另外|还有|对了|顺便|哦|那就?|以后|今后|这回|这次|都|也|一定|务必|要|可以|能不能|能|\
+    烦?请|請|我想让你|我想请你|我希望你|现在就|赶紧|直接|你|帮我|给我|替我|麻烦|希望|需要|另外|还有|对了|顺便|哦|那就?|以后|今后|这回|这次|都|也|一定|务必|要|可以|能不能|能|\
     彻底|永久|永远|长期) ?)*";
 const SECOND_REQUESTS: [&str; 14] = [
     " and remember",
@@ -84,8 +86,8 @@ pub fn in_prompt(prompt: &str, markup: &Markup) -> Option<Command> {
 }
 
 /// Whether it asks to forget all about the user. That comes before any other request.
-pub fn asks_to_forget_all(prompt: &str, markup: &Markup) -> bool {
-    forget_all::is_asked_in(&own_words::sentences(prompt, markup))
+pub fn asks_to_forget_all(prompt: &str, markup: &Markup) -> Option<ForgetAll> {
+    forget_all::asked_in(&own_words::sentences(prompt, markup))
 }
 
 /// What it asks to remember, even beside a request to forget.
