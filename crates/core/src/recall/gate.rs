@@ -24,7 +24,7 @@ pub const THRESHOLD: f32 = 0.32;
 /// For a note that was only guessed, and for any note where a coding task is like no earlier turn.
 const STRICT_THRESHOLD: f32 = 0.65;
 /// For a need of a program's user, such as an allergy, which does more harm when it is missed than when it is idle.
-const NEED_THRESHOLD: f32 = 0.15;
+const NEED_THRESHOLD: f32 = 0.2;
 /// Once it is open, the leader's nearest rivals are shown too, since any of them may be the one.
 const RIVALS: usize = 3;
 const RIVAL_SHARE: f32 = 0.6;
