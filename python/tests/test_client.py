@@ -1,4 +1,7 @@
-"""The official SDK against the strict mock, which refuses any change to an earlier message. x-script steers it."""
+"""The official SDK against the strict mock, which refuses any change to an earlier message. x-script steers it.
+
+With "think only" it does as the real API does, and refuses a change only before thinking.
+"""
 
 import asyncio
 import json
@@ -70,7 +73,7 @@ def test_memory_can_be_off_and_a_broken_store_stops_no_request(client, customer,
         say(client, [], QUESTION, **{"x-claude-mem-user": "other"})
     say(client, messages := [], QUESTION, "think")
     (folder / "config.toml").write_text("broken =")
-    assert say(client, messages, "And how long does it take?", "think") and "config.toml" in caplog.text
+    assert say(client, messages, "And how long does it take?", "think only") and "config.toml" in caplog.text
 
 
 def test_wrapping_again_changes_the_user(client, shop, customer, sent):
@@ -83,7 +86,7 @@ def test_a_conversation_goes_on_after_its_user_is_erased(client, sent, holds):
     say(client, messages, "Forget everything about me", "think")
     assert "is being erased" in sent[-1].content.decode()
     assert not any(map(holds, ["Lisbon", "customer-4711", "everything about"]))
-    assert say(client, messages, "Do you ship to Norway?", "think") and NOTE not in sent[-1].content.decode()
+    assert say(client, messages, "Do you ship to Norway?", "think only") and NOTE not in sent[-1].content.decode()
 
 
 def test_the_async_client_and_its_tool_runner(folder):

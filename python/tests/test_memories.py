@@ -221,6 +221,7 @@ def test_a_doubtful_or_resent_request_to_be_forgotten_erases_nothing(customer, h
 def test_a_user_can_change_and_change_back(customer, one, other):
     for said, gone in [(one, other), (other, one), (one, other)]:
         customer.add(said)
-        [line] = [line for line in customer.brief().text.splitlines() if said in line]
+        notes = customer.brief().text.split("## Where the last conversation stopped")[0].splitlines()
+        [line] = [line for line in notes if said in line]
         assert "outdated" not in line
-        assert all("outdated" in line for line in customer.brief().text.splitlines() if gone in line)
+        assert all("outdated" in line for line in notes if gone in line)

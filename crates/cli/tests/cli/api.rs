@@ -106,7 +106,7 @@ fn answer(mut request: tiny_http::Request, shared: &Mutex<Log>) {
         _ if !received.headers.iter().any(|header| header.ends_with(KEY)) => {
             (401, "application/json", error("bad key").to_string())
         }
-        _ if !is_consistent(&received.messages(), &log) => (
+        _ if !is_consistent(&received.messages(), &log, log.checks_only_thinking || script == "think only") => (
             400,
             "application/json",
             error("an earlier message changed; its thinking is bound to a different conversation").to_string(),
@@ -143,11 +143,11 @@ fn answer(mut request: tiny_http::Request, shared: &Mutex<Log>) {
     let _client_may_be_gone = send(&chunk(""));
 }
 
-fn is_consistent(messages: &[Value], log: &Log) -> bool {
+fn is_consistent(messages: &[Value], log: &Log, only_thinking: bool) -> bool {
     messages.iter().enumerate().filter(|(_, message)| message["role"] == "assistant").all(|(at, message)| {
         let text = message.to_string();
         let serial = text.split_once("serial_").and_then(|(_, rest)| rest.split('_').next()?.parse::<usize>().ok());
-        let serial = serial.filter(|_| !log.checks_only_thinking || text.contains("signature"));
+        let serial = serial.filter(|_| !only_thinking || text.contains("signature"));
         serial.is_none_or(|serial| comparable(&log.requests[serial].messages()) == comparable(&messages[..at]))
     })
 }
