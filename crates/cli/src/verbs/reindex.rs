@@ -30,15 +30,17 @@ pub fn embed_with_progress(engine: &Engine) -> Result<()> {
 
 /// `None` if every memory has its vector.
 pub fn progress(engine: &Engine) -> Result<Option<String>> {
-    let (waiting, total) = (engine.embedding().pending_count()?, engine.embedding().total_count()?);
+    let waiting = engine.embedding().pending_count()?;
+    if waiting == 0 {
+        return Ok(None);
+    }
+    let total = engine.embedding().total_count()?;
     let outlook = match engine.embedding().seconds_left()? {
         _ if engine.embedder().check().is_err() => "they need the model".to_owned(),
         Some(seconds) => format!("about {} left", HumanDuration(Duration::from_secs(seconds))),
         None => "they follow in the background".to_owned(),
     };
-    Ok((waiting > 0).then(|| {
-        format!("{}, and {}% are done; {outlook}", output::memories(waiting), 100 * (total - waiting) / total)
-    }))
+    Ok(Some(format!("{}, and {}% are done; {outlook}", output::memories(waiting), 100 * (total - waiting) / total)))
 }
 
 /// Words can be searched already, so nobody need wait for the vectors.

@@ -51,14 +51,11 @@ impl Api<'_> {
     pub fn complete(&self, pending: Pending, reply: &Reply) -> store::Result<Completed> {
         let Pending { session, client_session, stored, opening, prompt, mut turns, .. } = pending;
         let prompt = prompt.filter(|_| stored.is_recorded);
-        let loggable = prompt
-            .as_ref()
-            .filter(|(words, _)| command::asks_to_forget_all(words, markup()).is_none())
-            .and_then(|(words, _)| self.sessions.loggable(words));
+        let erasure = prompt.as_ref().and_then(|(words, _)| command::asks_to_forget_all(words, markup()));
+        let loggable =
+            prompt.as_ref().filter(|_| erasure.is_none()).and_then(|(words, _)| self.sessions.loggable(words));
         if let Some(user) = &session.scope.user
-            && prompt.as_ref().is_some_and(|(words, _)| {
-                command::asks_to_forget_all(words, markup()) == Some(command::ForgetAll::Plain)
-            })
+            && erasure == Some(command::ForgetAll::Plain)
         {
             self.forget.erase_user(user, Some(&session.scope.project))?;
             return Ok(Completed { command: None, session, messages: Vec::new(), memories: Vec::new() });
