@@ -10,6 +10,7 @@ import uuid
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
+from statistics import mean, median
 
 import corpus
 from run import (
@@ -39,6 +40,22 @@ def own_environment(name: str) -> dict[str, str]:
 def import_turns(name: str, binary: Path, history: Path) -> float:
     fresh(name)
     return measure([binary, "import", history], own_environment(name)).seconds
+
+
+def time_real_prompts(builds: dict[str, Path], history: Path) -> None:
+    """Each prompt starts a conversation in its own project, in the store that each build imported."""
+    lines = (line for file in sorted(history.rglob("*.jsonl")) for line in file.read_bytes().splitlines())
+    typed = [
+        {"hook_event_name": "UserPromptSubmit", "cwd": record["cwd"], "prompt": record["message"]["content"]}
+        for record in map(json.loads, lines)
+        if record.get("type") == "user" and isinstance(record["message"]["content"], str)
+    ]
+    rounds = [[hook(binary, own_environment(name), event) for name, binary in builds.items()] for event in typed]
+    print(f"\nThe history's own {len(typed)} prompts")
+    for name, samples in zip(builds, zip(*rounds, strict=True), strict=True):
+        times, peaks = [1000 * sample.seconds for sample in samples], [sample.peak_mb for sample in samples]
+        print(f"{name:<6} median {median(times):.1f} ms, mean {mean(times):.1f} ms", end=", ")
+        print(f"median peak {median(peaks):.0f} MB, highest {max(peaks):.0f} MB")
 
 
 def time_hooks(builds: dict[str, Path], is_encrypted: bool) -> None:
@@ -79,12 +96,16 @@ def main() -> None:
     prepare_model()
     builds, history = {"this": BINARY, "other": args.other.resolve()}, (args.history or transcript_file()).resolve()
     measure([builds["other"], "setup", "--model-only"], os.environ | own_environment("other"))
-    this, other = (import_turns(name, binary, history) for name, binary in builds.items())
+    # This build runs before and after the other, so that a drift of the machine hits both alike.
+    before, other, after = (import_turns(name, builds[name], history) for name in ("this", "other", "this"))
+    this = (before + after) / 2
     print(f"Import with embedding: this {this:.1f} s, other {other:.1f} s")
     ratio("this / other", this / other)
-    # The hooks get the older build's store, since it could not open the newer one's.
+    # The other hooks get the older build's store, since it could not open the newer one's.
     shutil.rmtree(WORK / "original", ignore_errors=True)
-    (WORK / "other").rename(WORK / "original")
+    shutil.copytree(WORK / "other", WORK / "original")
+    if args.history:
+        time_real_prompts(builds, history)
     time_hooks(builds, is_encrypted=False)
     time_hooks(builds, is_encrypted=True)
 

@@ -1,8 +1,6 @@
 //! Attention within one text, with rotary positions.
 
-use rten_simd::SimdOp;
-use rten_vecmath::Softmax;
-
+use crate::activation::softmax;
 use crate::kernel::float::{Rows, RowsMut};
 use crate::kernel::{Kernel, PANEL, Row};
 use crate::model::{DIMENSION, HEAD_WIDTH};
@@ -56,9 +54,9 @@ impl Attention {
             }
             for (token, row) in self.scores.chunks_exact_mut(padded).enumerate() {
                 let (from, to) = (token.saturating_sub(self.reach), tokens.min(token + self.reach + 1));
-                Softmax::new_mut(&mut row[from..to]).dispatch();
-                row[..from].fill(0.0);
-                row[to..tokens].fill(0.0);
+                row[..from].fill(f32::NEG_INFINITY);
+                row[to..].fill(f32::NEG_INFINITY);
+                softmax(row);
             }
             let out = RowsMut { data: &mut out.as_flattened_mut()[column..], stride: DIMENSION };
             K::add_product(out, Rows { data: &self.scores, stride: padded }, rows, &self.values[..tokens]);
@@ -70,6 +68,8 @@ impl Attention {
         for (row, waves) in rows.iter_mut().zip(&self.rotations) {
             let [sines, cosines] = waves.map(|wave| wave.map(|value| value * scale));
             for head in row.as_chunks_mut::<HEAD_WIDTH>().0 {
+                // Otherwise the compiler vectorises across the heads, with gathers.
+                let head = std::hint::black_box(head);
                 let [first, second]: [[f32; HALF_HEAD]; 2] = bytemuck::cast(*head);
                 let turned: [[f32; HALF_HEAD]; 2] = [
                     std::array::from_fn(|at| first[at] * cosines[at] - second[at] * sines[at]),

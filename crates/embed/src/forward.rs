@@ -3,17 +3,13 @@
 //! Every matrix is cut into squares, so no row is wider than the model's state and a batch stays in the cache.
 //! Everything here is inlined into an entry point of `instructions.rs`, and so compiled once for each instruction set.
 
-use rten_simd::{SimdOp, SimdUnaryOp};
-use rten_vecmath::{Silu, SumSquare};
-
+use crate::activation::{gate, sum};
 use crate::adapter::Adapter;
 use crate::attention::Attention;
 use crate::kernel::{Kernel, ROW_MULTIPLE, Row, widen};
 use crate::model::{DIMENSION, GLOBAL_EVERY, GLOBAL_ROPE_THETA, LAYERS, LOCAL_REACH, LOCAL_ROPE_THETA, NORM_EPSILON};
 use crate::quantise::Quantised;
 use crate::weights::{MLP_PARTS, Part, Weights};
-
-const LANES: usize = 16;
 
 pub struct Batch<'a> {
     pub weights: &'a Weights,
@@ -36,7 +32,7 @@ pub fn forward<K: Kernel>(kernel: K, Batch { weights, adapter, mut state, length
     normalise(&mut normed, &state, weights.embedding_gain());
     state.copy_from_slice(&normed);
 
-    let mut kept = lengths.to_vec();
+    let (mut kept, is_first_pass) = (lengths.to_vec(), weights.begin_first_pass());
     for layer in 0..LAYERS {
         let linear = Linear { kernel, weights, adapter, layer };
         if layer > 0 {
@@ -71,19 +67,20 @@ pub fn forward<K: Kernel>(kernel: K, Batch { weights, adapter, mut state, length
         for part in 0..MLP_PARTS {
             linear.apply(Part::MlpIn(part), &mut one, &normed, &bytes);
             linear.apply(Part::Gate(part), &mut other, &normed, &bytes);
-            Silu {}.map_mut(one.as_flattened_mut());
-            for (value, gate) in one.as_flattened_mut().iter_mut().zip(other.as_flattened()) {
-                *value *= gate;
-            }
+            gate(&mut one, &other);
             quantise::<K>(&mut inner_bytes, &one);
             linear.apply(Part::MlpOut(part), &mut state, &one, &inner_bytes);
+        }
+        if is_first_pass {
+            weights.release_through(layer);
         }
     }
 
     normalise(&mut normed, &state, weights.final_gain());
     let pooled = |(first, count): (usize, &usize)| {
         let rows = &normed[first..first + count];
-        let divisor = if adapter.is_some() { *count as f32 } else { SumSquare::new(&rows[0]).dispatch().sqrt() };
+        let length = || sum(&rows[0], |value| value * value).sqrt();
+        let divisor = if adapter.is_some() { *count as f32 } else { length() };
         (0..DIMENSION).map(|column| rows.iter().map(|row| row[column]).sum::<f32>() / divisor).collect()
     };
     starts(&kept).zip(&kept).map(pooled).collect()
@@ -129,21 +126,11 @@ fn quantise<K: Kernel>(out: &mut [Quantised], rows: &[Row]) {
 #[inline(always)]
 fn normalise(out: &mut [Row], rows: &[Row], gain: &[u16; DIMENSION]) {
     for (out, row) in out.iter_mut().zip(rows) {
-        let mean = mean_of(row, |value| value);
-        let scale = (mean_of(row, |value| (value - mean) * (value - mean)) + NORM_EPSILON).sqrt().recip();
+        let mean = sum(row, |value| value) / DIMENSION as f32;
+        let scale =
+            (sum(row, |value| (value - mean) * (value - mean)) / DIMENSION as f32 + NORM_EPSILON).sqrt().recip();
         for at in 0..DIMENSION {
             out[at] = (row[at] - mean) * scale * widen(gain[at]);
         }
     }
-}
-
-#[inline(always)]
-fn mean_of(row: &Row, term: impl Fn(f32) -> f32) -> f32 {
-    let mut sums = [0.0; LANES];
-    for values in row.as_chunks::<LANES>().0 {
-        for lane in 0..LANES {
-            sums[lane] += term(values[lane]);
-        }
-    }
-    sums.iter().sum::<f32>() / DIMENSION as f32
 }

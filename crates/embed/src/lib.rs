@@ -6,6 +6,7 @@
 // Memory maps and vector instructions need it.
 #![allow(unsafe_code)]
 
+mod activation;
 mod adapter;
 mod attention;
 mod error;

@@ -8,8 +8,8 @@ use crate::model::DIMENSION;
 /// So many inputs share a scale.
 pub const BLOCK: usize = DIMENSION;
 const RUN: usize = 128;
-/// Adding this leaves a rounded value in the lowest byte of an f32.
-const ROUNDING: f32 = 12_582_912.0;
+/// Adding this leaves a rounded value in the lowest bits of an f32.
+pub const ROUNDING: f32 = 12_582_912.0;
 const MAX: f32 = 127.0;
 
 /// One token's activations.

@@ -1,6 +1,7 @@
 //! The model's numbers as bytes, with each matrix laid out in the order in which the kernels read it.
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use memmap2::Mmap;
 use positioned_io::{RandomAccessFile, ReadAt};
@@ -70,6 +71,7 @@ pub struct Weights {
     layers: Mmap,
     tokens: RandomAccessFile,
     tokens_path: PathBuf,
+    has_been_read: AtomicBool,
 }
 
 impl Weights {
@@ -81,7 +83,26 @@ impl Weights {
         #[cfg(target_os = "linux")]
         let _only_advice = layers.advise(memmap2::Advice::HugePage);
         let tokens_path = files.path(TOKEN_FILE);
-        Ok(Self { layers, tokens: RandomAccessFile::open(&tokens_path).map_err(Error::at(&tokens_path))?, tokens_path })
+        let tokens = RandomAccessFile::open(&tokens_path).map_err(Error::at(&tokens_path))?;
+        Ok(Self { layers, tokens, tokens_path, has_been_read: AtomicBool::new(false) })
+    }
+
+    /// True only once. Most processes are hooks, which embed one prompt and need no layer twice.
+    pub fn begin_first_pass(&self) -> bool {
+        !self.has_been_read.swap(true, Ordering::Relaxed)
+    }
+
+    /// Takes the layers up to this one out of the process's memory. They stay in the page cache.
+    #[cfg_attr(not(unix), expect(unused_variables))]
+    pub fn release_through(&self, layer: usize) {
+        #[cfg(unix)]
+        {
+            const HUGE_PAGE: usize = 2 << 20;
+            let length = (layer + 1) * SQUARES * size_of::<Square>() / HUGE_PAGE * HUGE_PAGE;
+            // SAFETY: the map is of a file and read-only, so the same bytes come back if they are read again.
+            let _only_advice =
+                unsafe { self.layers.unchecked_advise_range(memmap2::UncheckedAdvice::DontNeed, 0, length) };
+        }
     }
 
     /// Read rather than mapped: touching one row of a map can make 2 MB of the table resident.

@@ -1,7 +1,7 @@
 //! The sentences with which a model announces its next step. They are not worth a memory.
 
 use super::own_words::in_line;
-use crate::text::cues::{has_any, starts_with_any};
+use crate::text::cues::{has_any, opening, starts_with_any};
 use crate::text::measure::width;
 
 /// These can stand before an announcement, or alone.
@@ -44,7 +44,7 @@ fn announces(sentence: &str, lists: &[&str]) -> bool {
 }
 
 fn bare(mut sentence: &str) -> &str {
-    while let Some(opener) = OPENERS.split('|').find(|opener| starts_with_any(sentence, opener)) {
+    while let Some(opener) = opening(sentence, OPENERS) {
         let Some(rest) = sentence.get(opener.len()..) else { break };
         sentence = rest.trim_start_matches([' ', ',', '.', '!', '，', '。', '！']);
     }

@@ -106,8 +106,9 @@ fn sentences(ranker: &Ranker, parts: &[Candidate]) -> Vec<Sentence> {
     let is_typed =
         parts.first().is_some_and(|first| exchange::last_answer(&first.memory.content).is_some() || parts.len() == 1);
     for part in parts {
-        let (content, texts) = (&part.memory.content, Vec::from_iter(passages(&part.memory).iter().map(Passage::text)));
-        let closeness = ranker.closeness(part);
+        let (content, passages) = (&part.memory.content, passages(&part.memory));
+        let (texts, closeness) =
+            (Vec::from_iter(passages.iter().map(Passage::text)), ranker.closeness(part, &passages));
         let meaning = |line: &str| {
             let start = &line[..line.floor_char_boundary(SHORT_WIDTH)];
             let own =

@@ -1,5 +1,5 @@
-//! What of a memory is searched. A long one is cut into passages that are embedded apart, so that a fact in its
-//! middle can be found, in either language, and shown as the excerpt.
+//! What of a memory is searched. A long one is cut into passages that are embedded apart, or a few together, so that a
+//! fact in its middle can be found, in either language, and shown as the excerpt.
 
 use std::ops::Range;
 
@@ -16,6 +16,8 @@ pub const EXCERPT_WIDTH: usize = 420;
 const QUESTION_WIDTH: usize = 120;
 /// A note is whole sentences that were stored on purpose, so it is cut later than other kinds.
 const WHOLE_NOTE_WIDTH: usize = 800;
+/// So many passages of an exchange share a vector, so that the question in front is embedded only once.
+const MAX_RUN: usize = 3;
 /// Later passages are found by their words alone.
 const MAX_EMBEDDED: usize = 64;
 /// More labels than this would drown a short note.
@@ -38,6 +40,11 @@ impl Passage {
             *own = format!("{}{THEN}{}", clip(subject, QUESTION_WIDTH), clip(own, QUESTION_WIDTH / 2));
         }
         self
+    }
+
+    /// Who said it, leaving aside the question in front.
+    fn side(&self) -> Option<Side> {
+        self.pieces.last()?.0
     }
 
     pub fn text(&self) -> String {
@@ -92,7 +99,33 @@ pub fn texts_to_embed(memory: &Memory) -> Vec<String> {
     let labels =
         memory.speaker.iter().chain(memory.tags.iter().take(MAX_EMBEDDED_TAGS)).map(|label| clip(label, LABEL_WIDTH));
     let lead: String = labels.map(|label| label + ": ").collect();
-    passages(memory).iter().take(MAX_EMBEDDED).map(|passage| format!("{lead}{}", passage.text())).collect()
+    let passages = passages(memory);
+    runs(&passages).take(MAX_EMBEDDED).map(|run| format!("{lead}{}", text_of(run))).collect()
+}
+
+/// A long exchange is condensed, which makes an import twice as fast, and loses no recall on real histories.
+fn text_of(run: &[Passage]) -> String {
+    match run {
+        [only] if only.is_whole || only.side().is_none() => only.text(),
+        _ => {
+            let pieces = run[0].pieces.iter().chain(run[1..].iter().filter_map(|passage| passage.pieces.last()));
+            words::condensed(&Vec::from_iter(pieces.map(|(_, text)| text.as_str())).join("\n"))
+        }
+    }
+}
+
+/// The passages that share a vector: neighbours that one side of an exchange said.
+fn runs(passages: &[Passage]) -> impl Iterator<Item = &[Passage]> {
+    let sides = passages.chunk_by(|one, next| one.side().is_some() && one.side() == next.side());
+    sides.flat_map(|side| side.chunks(side.len().div_ceil(side.len().div_ceil(MAX_RUN))))
+}
+
+/// For each of a memory's passages, which of its `count` vectors stands for it. Older stores have one for each passage.
+pub fn vector_places(passages: &[Passage], count: usize) -> Vec<usize> {
+    if count == passages.len().min(MAX_EMBEDDED) {
+        return (0..passages.len()).collect();
+    }
+    runs(passages).enumerate().flat_map(|(place, run)| std::iter::repeat_n(place, run.len())).collect()
 }
 
 /// What the word index holds for the memory.
@@ -116,6 +149,20 @@ mod tests {
                 .iter()
                 .all(|passage| passage.pieces[0].1 == "怎么部署？" && width(&passage.text()) <= EXCERPT_WIDTH + 2)
         );
+    }
+
+    #[test]
+    fn the_passages_of_an_answer_share_a_vector_and_those_of_a_document_do_not() {
+        let (question, answer) = ("Why is the build slow? ".repeat(7), "The **cache** is not warmed. ".repeat(17));
+        let memory = sample(Kind::Exchange, &exchange::write(&question, &answer));
+        let (texts, passages) = (texts_to_embed(&memory), passages(&memory));
+        assert_eq!(texts[0], ["Why build slow"; 7].join(" "));
+        assert!(texts[1].starts_with("Why build slow") && texts[1].matches("cache not warmed").count() == 17);
+        assert_eq!(vector_places(&passages, texts.len()), [0, 1, 1]);
+        assert_eq!(vector_places(&passages, passages.len()), [0, 1, 2], "as an older version stored them");
+
+        let texts = texts_to_embed(&sample(Kind::Document, &answer));
+        assert!(texts.len() == 2 && texts[1].starts_with("The **cache**"));
     }
 
     #[test]

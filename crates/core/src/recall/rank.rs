@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::passage::{Passage, passages};
+use super::passage::{Passage, passages, vector_places};
 use super::pool::{Candidate, Corpus, PRIOR_MEMORIES, Pool};
 use super::query::{Query, Term};
 use crate::capture::exchange;
@@ -271,27 +271,23 @@ impl<'a> Ranker<'a> {
         self.query.terms.iter().zip(self.term_weights.iter().copied())
     }
 
-    /// The deviations of each of its passages that has a vector.
-    pub fn closeness(&self, candidate: &Candidate) -> Vec<f32> {
-        self.meaning
-            .iter()
-            .flat_map(|meaning| candidate.vectors.iter().map(|vector| meaning.deviations(vector)))
-            .collect()
+    /// The deviations of each of its `passages` that has a vector.
+    pub fn closeness(&self, candidate: &Candidate, passages: &[Passage]) -> Vec<f32> {
+        let places = vector_places(passages, candidate.vectors.len());
+        places.into_iter().map_while(|at| Some(self.meaning.as_ref()?.deviations(candidate.vectors.get(at)?))).collect()
     }
 
     /// The passage of a memory that answers the query.
     pub fn excerpt(&self, candidate: &Candidate) -> Option<Passage> {
+        let passages = passages(&candidate.memory);
+        let closeness = self.closeness(candidate, &passages);
         let merit = |(at, passage): &(usize, Passage)| {
             let held = terms(&passage.text());
             let matched = self.weighted_terms().filter(|(term, _)| term.is_among(&held));
-            let meaning = self
-                .meaning
-                .as_ref()
-                .zip(candidate.vectors.get(*at))
-                .map(|(meaning, vector)| meaning.deviations(vector));
-            meaning.unwrap_or_default() + WORDS_WEIGHT * matched.map(|(_, weight)| weight).sum::<f32>()
+            closeness.get(*at).copied().unwrap_or_default()
+                + WORDS_WEIGHT * matched.map(|(_, weight)| weight).sum::<f32>()
         };
-        let judged = passages(&candidate.memory).into_iter().enumerate().map(|passage| (merit(&passage), passage.1));
+        let judged = passages.into_iter().enumerate().map(|passage| (merit(&passage), passage.1));
         judged.rev().max_by(|left, right| left.0.total_cmp(&right.0)).map(|(_, passage)| passage)
     }
 

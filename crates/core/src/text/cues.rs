@@ -20,9 +20,14 @@ pub fn has_any(text: &str, phrases: &str) -> bool {
 
 /// As [`has_any`], at the start of `text`.
 pub fn starts_with_any(text: &str, phrases: &str) -> bool {
+    opening(text, phrases).is_some()
+}
+
+/// The first of `phrases` that `text` starts with.
+pub fn opening<'a>(text: &str, phrases: &'a str) -> Option<&'a str> {
     let text = plain(text);
     let is_whole = |phrase: &str, rest: &str| !(phrase.is_ascii() && rest.starts_with(is_letter));
-    phrases.split('|').any(|phrase| text.strip_prefix(phrase).is_some_and(|rest| is_whole(phrase, rest)))
+    phrases.split('|').find(|phrase| text.strip_prefix(phrase).is_some_and(|rest| is_whole(phrase, rest)))
 }
 
 /// As [`has_any`], at the end of `text`.

@@ -26,6 +26,8 @@ static STOP_WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
         .split_whitespace()
         .collect()
 });
+/// They say nothing alone, but change what a sentence means. The "t" is that of "don't".
+const TELLING_STOP_WORDS: [&str; 7] = ["no", "nor", "not", "t", "because", "why", "how"];
 const STOP_CHARACTERS: &str = "的了吗呢吧啊呀嘛么是在和与或就都也还把被给我你他她它们这那哪啥个些之而且请";
 
 /// Each distinct term of `text`, in order of appearance.
@@ -114,6 +116,20 @@ pub fn wording(text: &str) -> String {
     (0..letters.len()).filter(|at| matters(*at)).map(|at| letters[at]).collect()
 }
 
+/// `text` without punctuation, Markdown, emoji and most English stop words. Names from code stay whole.
+pub fn condensed(text: &str) -> String {
+    let words =
+        text.split(|letter: char| !(letter.is_alphanumeric() || JOINERS.contains(letter) || "'’".contains(letter)));
+    let is_telling = |part: &str| !STOP_WORDS.contains(part) || TELLING_STOP_WORDS.contains(&part);
+    // A trailing + or # belongs to the name: C++, C#.
+    let trimmed = words.map(|word| {
+        word.trim_start_matches(|letter: char| !letter.is_alphanumeric())
+            .trim_end_matches(['_', '-', '.', '/', ':', '\'', '’'])
+    });
+    let kept = trimmed.filter(|word| !word.is_empty() && word.to_lowercase().split(['\'', '’']).any(is_telling));
+    Vec::from_iter(kept).join(" ")
+}
+
 fn push_characters_and_pairs(run: &str, terms: &mut Vec<String>) {
     let letters: Vec<char> = run.chars().collect();
     let is_stop = |letter: &char| STOP_CHARACTERS.contains(*letter);
@@ -161,6 +177,13 @@ fn camel_humps(word: &str) -> Vec<&str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_condensed_text_keeps_names_negations_and_chinese() {
+        let text =
+            "## ✅ **The fix**\n- I'll move it to `src/cart.ts`, and we don't use C++.\n| 不要用缓存，改用队列。 |";
+        assert_eq!(condensed(text), "fix move src/cart.ts don't use C++ 不要用缓存 改用队列");
+    }
 
     #[test]
     fn english_is_stemmed_and_chinese_is_paired() {

@@ -10,6 +10,11 @@ pub mod portable;
 #[cfg(target_arch = "x86_64")]
 pub mod x86;
 
+#[cfg(target_arch = "aarch64")]
+use neon::prefetch;
+#[cfg(target_arch = "x86_64")]
+use x86::prefetch;
+
 use crate::quantise::{BLOCK, Quantised};
 
 /// How many outputs are stored together.
@@ -46,12 +51,8 @@ trait Dots: Kernel {
     /// A register of 32-bit lanes.
     type Lanes: bytemuck::Pod;
 
-    fn splat(self, quad: [u8; 4]) -> Self::Lanes;
-
     /// Adds to each lane the four products of its bytes.
     fn add_dots(self, sums: Self::Lanes, inputs: Self::Lanes, weights: Self::Lanes) -> Self::Lanes;
-
-    fn prefetch(self, address: *const u8);
 }
 
 /// Sums a tile of `ROWS` rows and `VECTORS` registers at a time.
@@ -64,6 +65,9 @@ fn multiply<K: Dots, const ROWS: usize, const VECTORS: usize>(
     weights: &Square,
     adds: bool,
 ) {
+    if out.is_empty() {
+        return;
+    }
     let columns = VECTORS * size_of::<K::Lanes>() / 4;
     let step = size_of::<Panel>().div_ceil(out.len().div_ceil(ROWS) * PANEL / columns * QUADS);
     for (index, panel) in weights.iter().enumerate() {
@@ -76,11 +80,11 @@ fn multiply<K: Dots, const ROWS: usize, const VECTORS: usize>(
             for (out, input) in out.chunks_mut(ROWS).zip(input.as_chunks::<ROWS>().0) {
                 let mut sums = [if K::ZERO_POINT == 0 { bytemuck::Zeroable::zeroed() } else { lanes(QUADS) }; ROWS];
                 for quad in 0..QUADS {
-                    kernel.prefetch(ahead);
+                    prefetch(ahead);
                     ahead = ahead.wrapping_add(step);
                     let weights = lanes(quad);
                     for (sums, input) in sums.iter_mut().zip(input) {
-                        let inputs = kernel.splat(input.bytes[quad]);
+                        let inputs = splat(input.bytes[quad]);
                         for (sum, weights) in sums.iter_mut().zip(weights) {
                             *sum = kernel.add_dots(*sum, inputs, weights);
                         }
@@ -99,6 +103,12 @@ fn multiply<K: Dots, const ROWS: usize, const VECTORS: usize>(
             }
         }
     }
+}
+
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+#[inline(always)]
+fn splat<Lanes: bytemuck::Pod>(quad: [u8; 4]) -> Lanes {
+    bytemuck::pod_read_unaligned(&bytemuck::bytes_of(&[i32::from_ne_bytes(quad); 16])[..size_of::<Lanes>()])
 }
 
 /// `outputs` has the weights of each, and their scale.

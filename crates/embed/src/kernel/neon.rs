@@ -3,8 +3,6 @@
 use std::arch::aarch64::int32x4_t;
 use std::arch::asm;
 
-use bytemuck::cast;
-
 use super::float::{Rows, RowsMut, add_product};
 use super::{Dots, Kernel, PANEL, Row, Square, multiply};
 use crate::quantise::Quantised;
@@ -30,20 +28,9 @@ impl Dots for Neon {
     type Lanes = int32x4_t;
 
     #[inline(always)]
-    fn splat(self, quad: [u8; 4]) -> Self::Lanes {
-        cast([i32::from_ne_bytes(quad); 4])
-    }
-
-    #[inline(always)]
     fn add_dots(self, sums: Self::Lanes, inputs: Self::Lanes, weights: Self::Lanes) -> Self::Lanes {
         // SAFETY: the value proves the features.
         unsafe { sdot(sums, inputs, weights) }
-    }
-
-    #[inline(always)]
-    fn prefetch(self, address: *const u8) {
-        // SAFETY: a hint reads nothing, whatever the address.
-        unsafe { asm!("prfm pldl2keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags)) }
     }
 }
 
@@ -71,4 +58,10 @@ fn sdot(mut sums: int32x4_t, inputs: int32x4_t, weights: int32x4_t) -> int32x4_t
         asm!("sdot {:v}.4s, {:v}.16b, {:v}.16b", inout(vreg) sums, in(vreg) inputs, in(vreg) weights, options(pure, nomem, nostack, preserves_flags));
     }
     sums
+}
+
+#[inline(always)]
+pub(super) fn prefetch(address: *const u8) {
+    // SAFETY: a hint reads nothing, whatever the address.
+    unsafe { asm!("prfm pldl2keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags)) }
 }

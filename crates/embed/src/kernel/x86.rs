@@ -5,8 +5,6 @@ use std::arch::x86_64::{
     _mm256_set1_epi16, _mm512_dpbusd_epi32,
 };
 
-use bytemuck::cast;
-
 use super::float::{Rows, RowsMut, add_product};
 use super::{Dots, Kernel, PANEL, Row, Square, multiply};
 use crate::quantise::Quantised;
@@ -32,22 +30,11 @@ impl Dots for Avx2 {
     type Lanes = __m256i;
 
     #[inline(always)]
-    fn splat(self, quad: [u8; 4]) -> Self::Lanes {
-        cast([i32::from_ne_bytes(quad); 8])
-    }
-
-    #[inline(always)]
     fn add_dots(self, sums: Self::Lanes, inputs: Self::Lanes, weights: Self::Lanes) -> Self::Lanes {
         // SAFETY: the value proves the features.
         unsafe {
             _mm256_add_epi32(sums, _mm256_madd_epi16(_mm256_maddubs_epi16(inputs, weights), _mm256_set1_epi16(1)))
         }
-    }
-
-    #[inline(always)]
-    fn prefetch(self, address: *const u8) {
-        // SAFETY: a hint reads nothing, whatever the address.
-        unsafe { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
     }
 }
 
@@ -79,7 +66,10 @@ impl Vnni {
     #[inline(never)]
     #[target_feature(enable = "avx512f,avx512bw,avx512vnni")]
     fn multiply_tiles(self, out: &mut [Row], input: &[Quantised], weights: &Square, adds: bool) {
-        multiply::<_, 12, 2>(self, out, input, weights, adds);
+        // A whole tile for the last few rows would waste a sixth of a short prompt's time.
+        let (whole, rest) = out.split_at_mut(out.len() - out.len() % 12);
+        multiply::<_, 12, 2>(self, whole, input, weights, adds);
+        multiply::<_, 4, 2>(self, rest, &input[whole.len()..], weights, adds);
     }
 }
 
@@ -87,20 +77,9 @@ impl Dots for Vnni {
     type Lanes = __m512i;
 
     #[inline(always)]
-    fn splat(self, quad: [u8; 4]) -> Self::Lanes {
-        cast([i32::from_ne_bytes(quad); 16])
-    }
-
-    #[inline(always)]
     fn add_dots(self, sums: Self::Lanes, inputs: Self::Lanes, weights: Self::Lanes) -> Self::Lanes {
         // SAFETY: the value proves the features.
         unsafe { _mm512_dpbusd_epi32(sums, inputs, weights) }
-    }
-
-    #[inline(always)]
-    fn prefetch(self, address: *const u8) {
-        // SAFETY: a hint reads nothing, whatever the address.
-        unsafe { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
     }
 }
 
@@ -117,4 +96,10 @@ impl Kernel for Vnni {
     fn add_product(out: RowsMut, input: Rows, rows: usize, panel: &[[f32; PANEL]]) {
         add_product::<6, true>(out, input, rows, panel);
     }
+}
+
+#[inline(always)]
+pub(super) fn prefetch(address: *const u8) {
+    // SAFETY: a hint reads nothing, whatever the address.
+    unsafe { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
 }
