@@ -3,6 +3,7 @@ FROM rust:1.95-trixie AS build
 WORKDIR /source
 COPY . .
 RUN cargo build --locked --release -p claude-mem-cli
+RUN mkdir /notices && cp LICENSE /notices && python3 release/notices.py /notices
 
 FROM debian:trixie-slim
 # The certificates are for a database behind TLS, and curl is for the health check.
@@ -11,6 +12,7 @@ RUN apt-get update \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home --uid 10001 memory
 COPY --from=build /source/target/release/claude-mem /usr/local/bin/
+COPY --from=build /notices /usr/share/doc/claude-mem
 # A number, so that Kubernetes can tell that it is not root.
 USER 10001
 ENV HOME=/home/memory

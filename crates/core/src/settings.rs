@@ -69,7 +69,7 @@ impl Default for RecallSettings {
     }
 }
 
-/// The days in which this kind's advantage of being new falls to about a third.
+/// A new memory of this kind ranks a little higher. After so many days, a third of that bonus is left.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct AgingSettings {

@@ -19,17 +19,30 @@ enum Action {
     /// Show every setting (the default)
     List,
     /// Show one setting
-    Get { key: String },
+    Get {
+        /// As `config list` shows it
+        key: String,
+    },
     /// Change a setting, such as: set brief.tokens 1000
-    Set { key: String, value: String },
+    Set {
+        /// As `config list` shows it
+        key: String,
+        /// The new value
+        value: String,
+    },
     /// Add to a list, such as: add recall.synonyms orion "billing service"
     Add {
+        /// As `config list` shows it
         key: String,
+        /// What to add
         #[arg(required = true)]
         values: Vec<String>,
     },
     /// Put a setting back to its default
-    Unset { key: String },
+    Unset {
+        /// As `config list` shows it
+        key: String,
+    },
     /// Show where the settings file is
     Path,
 }

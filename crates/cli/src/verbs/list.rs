@@ -17,7 +17,7 @@ pub struct Args {
     /// Only this status; may be repeated
     #[arg(long = "status", value_name = "STATUS", value_parser = choice::<Status>(), ignore_case = true, default_values = ["active", "proposed"])]
     statuses: Vec<Status>,
-    /// How many to show at most [default: 50, or all with --json]
+    /// How many to show at most. By default 50, or all with --json
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
 }

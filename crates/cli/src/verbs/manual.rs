@@ -82,7 +82,9 @@ fn argument(argument: &Arg) -> String {
         let choices: Vec<String> =
             argument.get_possible_values().iter().map(|value| format!("`{}`", value.get_name())).collect();
         parts.extend((!choices.is_empty()).then(|| format!("One of {}", choices.join(", "))));
-        parts.extend(argument.get_default_values().iter().map(|value| format!("By default `{}`", value.display())));
+        let defaults =
+            Vec::from_iter(argument.get_default_values().iter().map(|value| format!("`{}`", value.display())));
+        parts.extend((!defaults.is_empty()).then(|| format!("By default {}", defaults.join(" and "))));
     }
     parts.extend(argument.get_env().map(|name| format!("Also `{}`", name.display())));
     format!("- `{argument}`: {}\n", parts.join(". "))

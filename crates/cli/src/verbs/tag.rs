@@ -18,19 +18,28 @@ enum Action {
     List,
     /// Put tags on the list
     Add {
+        /// The new tags
         #[arg(required = true, value_name = "TAG")]
         tags: Vec<String>,
     },
     /// Give a tag another name, on every memory too
-    Rename { old: String, new: String },
+    Rename {
+        /// Its present name
+        old: String,
+        /// Its new name
+        new: String,
+    },
     /// Fold tags into the last one named
     Merge {
+        /// The tags that go
         #[arg(required = true, value_name = "TAG")]
         tags: Vec<String>,
+        /// The tag that takes their place
         into: String,
     },
     /// Take tags off the list, and off every memory
     Remove {
+        /// As `tag list` shows them
         #[arg(required = true, value_name = "TAG")]
         tags: Vec<String>,
     },

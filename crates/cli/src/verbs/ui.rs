@@ -13,7 +13,7 @@ use crate::{output, serving, worker};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Where to listen, on loopback; port 0 takes any free one [default: 127.0.0.1:7742, or any if that is taken]
+    /// Where to listen, on loopback; port 0 takes any free one. By default 127.0.0.1:7742, or any port if that is taken
     #[arg(long, value_name = "ADDRESS", value_parser = serving::address)]
     listen: Option<SocketAddr>,
     /// Only print the link

@@ -57,13 +57,13 @@ struct Sharing {
     /// As `list` and `search` show them
     #[arg(value_name = "ID", required_unless_present_any = ["kinds", "all"])]
     ids: Vec<String>,
-    /// Every confirmed note of this kind in the project, now and from now on; may be repeated
+    /// The rule for every confirmed note of this kind in the project, present and future; may be repeated
     #[arg(long = "kind", value_name = "KIND", value_parser = choice::<Kind>(), ignore_case = true)]
     kinds: Vec<Kind>,
     /// As --kind, for all five kinds of note
     #[arg(long, conflicts_with = "kinds")]
     all: bool,
-    /// Only with your own other machines
+    /// Between your own machines only, and not with the team
     #[arg(long)]
     private: bool,
 }
