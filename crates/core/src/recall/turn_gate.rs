@@ -58,9 +58,9 @@ impl Prompt {
 
     pub fn allowance(self) -> Allowance {
         match self {
-            Self::Task => Allowance { for_pointers: 0.24, for_excerpts: 0.5, excerpts: 1, turns: 4, share: 0.7 },
+            Self::Task => Allowance { for_pointers: 0.25, for_excerpts: 0.5, excerpts: 1, turns: 4, share: 0.7 },
             Self::QuestionAboutThePast => {
-                Allowance { for_pointers: 0.28, for_excerpts: 0.28, excerpts: 3, turns: 5, share: 0.5 }
+                Allowance { for_pointers: 0.3, for_excerpts: 0.3, excerpts: 3, turns: 5, share: 0.5 }
             }
         }
     }
