@@ -8,7 +8,8 @@ pub fn plain(text: &str) -> String {
 /// Whether `text` holds one of `phrases`, which are in lower case and divided by bars. English ones match whole words.
 pub fn has_any(text: &str, phrases: &str) -> bool {
     let text = plain(text);
-    phrases.split('|').any(|phrase| {
+    // `contains` needs no tables, and so rules most phrases out far sooner.
+    phrases.split('|').filter(|phrase| text.contains(phrase)).any(|phrase| {
         text.match_indices(phrase).any(|(at, _)| {
             let (before, after) = (&text[..at], &text[at + phrase.len()..]);
             // 要不要 and 能不能 ask; they forbid nothing.

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
-use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfkc_quick};
 
 use super::measure::is_cjk;
 
@@ -32,7 +32,8 @@ const STOP_CHARACTERS: &str = "的了吗呢吧啊呀嘛么是在和与或就都�
 
 /// Each distinct term of `text`, in order of appearance.
 pub fn terms(text: &str) -> Vec<String> {
-    let text: String = if text.is_ascii() { text.to_owned() } else { text.nfkc().collect() };
+    let text: String =
+        if is_nfkc_quick(text.chars()) == IsNormalized::Yes { text.to_owned() } else { text.nfkc().collect() };
     let mut terms = Vec::new();
     for run in text.split(|letter| !is_cjk(letter)).filter(|run| !run.is_empty()) {
         push_characters_and_pairs(run, &mut terms);
@@ -41,8 +42,9 @@ pub fn terms(text: &str) -> Vec<String> {
     for token in text.split(|letter: char| is_cjk(letter) || !(letter.is_alphanumeric() || JOINERS.contains(letter))) {
         push_token(token, &stemmer, &mut terms);
     }
-    let mut seen = HashSet::new();
-    terms.retain(|term| seen.insert(term.clone()));
+    let mut seen = HashSet::with_capacity(terms.len());
+    let mut is_first = Vec::from_iter(terms.iter().map(|term| seen.insert(term.as_str()))).into_iter();
+    terms.retain(|_| is_first.next() == Some(true));
     terms
 }
 

@@ -1,5 +1,7 @@
 //! Reads what is left to do from an answer, where the model kept no list with a tool.
 
+use std::cell::LazyCell;
+
 use crate::conversation::Todo;
 use crate::text::cues::{has_any, starts_with_any};
 use crate::text::measure::width;
@@ -41,7 +43,7 @@ pub fn in_answer(answer: &str) -> Option<List> {
 
 /// "Left untracked" and "Todo saved" head no work.
 fn is_heading(text: &str, phrases: &str) -> bool {
-    let known = single_terms(&format!("{phrases} {FILLERS}"));
+    let known = LazyCell::new(|| single_terms(&format!("{phrases} {FILLERS}")));
     has_any(text, phrases)
         && !has_any(text, "no|nothing|how|you|没有")
         && (starts_with_any(text, PLAIN) || single_terms(text).iter().all(|term| known.contains(term)))
