@@ -93,6 +93,8 @@ fn a_fact_in_the_middle_of_a_long_answer_comes_back_as_an_excerpt() {
             let line =
                 block.lines().find(|line| line.contains(fact.trim())).unwrap_or_else(|| panic!("{question}: {block}"));
             assert!(tokens(&block) <= 500 && width(line) <= 480, "{block}");
+            let found = world.mcp(&[], "tools/call", json!({"name": "search", "arguments": {"query": question}}));
+            assert!(found.to_string().contains(fact.trim()), "{question}: {found}");
         }
     }
 }

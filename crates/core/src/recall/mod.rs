@@ -18,5 +18,6 @@ pub mod period;
 pub mod pool;
 pub mod query;
 pub mod rank;
+pub mod refine;
 pub mod staleness;
 pub mod turn_gate;

@@ -100,11 +100,11 @@ pub fn texts_to_embed(memory: &Memory) -> Vec<String> {
         memory.speaker.iter().chain(memory.tags.iter().take(MAX_EMBEDDED_TAGS)).map(|label| clip(label, LABEL_WIDTH));
     let lead: String = labels.map(|label| label + ": ").collect();
     let passages = passages(memory);
-    runs(&passages).take(MAX_EMBEDDED).map(|run| format!("{lead}{}", text_of(run))).collect()
+    runs(&passages).map(|run| format!("{lead}{}", text_of(run))).collect()
 }
 
-/// A long exchange is condensed, which makes an import twice as fast, and loses no recall on real histories.
-fn text_of(run: &[Passage]) -> String {
+/// A long exchange is condensed, since its Markdown and stop words would be a third of an import's tokens.
+pub(super) fn text_of(run: &[Passage]) -> String {
     match run {
         [only] if only.is_whole || only.side().is_none() => only.text(),
         _ => {
@@ -116,14 +116,15 @@ fn text_of(run: &[Passage]) -> String {
 
 /// The passages that share a vector: neighbours that one side of an exchange said.
 fn runs(passages: &[Passage]) -> impl Iterator<Item = &[Passage]> {
-    let sides = passages.chunk_by(|one, next| one.side().is_some() && one.side() == next.side());
+    let embedded = &passages[..passages.len().min(MAX_EMBEDDED)];
+    let sides = embedded.chunk_by(|one, next| one.side().is_some() && one.side() == next.side());
     sides.flat_map(|side| side.chunks(side.len().div_ceil(side.len().div_ceil(MAX_RUN))))
 }
 
 /// For each of a memory's passages, which of its `count` vectors stands for it. Older stores have one for each passage.
 pub fn vector_places(passages: &[Passage], count: usize) -> Vec<usize> {
     if count == passages.len().min(MAX_EMBEDDED) {
-        return (0..passages.len()).collect();
+        return (0..count).collect();
     }
     runs(passages).enumerate().flat_map(|(place, run)| std::iter::repeat_n(place, run.len())).collect()
 }

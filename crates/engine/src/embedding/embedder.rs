@@ -140,6 +140,11 @@ impl Embedder {
         |texts| self.encoder.classify(Task::Pair, texts)
     }
 
+    /// For a few texts, each on a thread of its own.
+    pub(crate) fn at_once(&self) -> impl Fn(&[String]) -> Option<Vec<Vector>> {
+        |texts| self.passages(texts, texts.len()).or_log("embed the nearest passages")
+    }
+
     /// `None` without the model.
     pub(crate) fn passage(&self, text: &str) -> Option<Vector> {
         self.passages(&[text.to_owned()], 1).or_log("embed a sentence")?.pop()

@@ -28,7 +28,10 @@ use claude_mem_core::recall::pack::{Packer, Verdict};
 use claude_mem_core::recall::pool::Pool;
 use claude_mem_core::recall::query::{Query, essence};
 use claude_mem_core::recall::rank::{self, Ranked, Ranker};
+use claude_mem_core::recall::refine::refine;
+use claude_mem_core::recall::turn_gate::Prompt;
 use claude_mem_core::settings::{Budget, Settings};
+use claude_mem_core::text::cues::is_question;
 use claude_mem_core::work::{errors, handover};
 use claude_mem_store::{Result, Store};
 use jiff::ZonedDateTime;
@@ -132,6 +135,9 @@ impl Recall<'_> {
         pool.candidates.retain(|StoredMemory { memory, .. }| {
             self.may_tell(memory, Outlet::Block) && !is_own_summary(memory) && !is_other_fix(memory)
         });
+        if is_question(&query.text) || Prompt::of(Fitted::shipped(), &query.text) == Prompt::QuestionAboutThePast {
+            refine(&query, &mut pool, self.embedder.at_once());
+        }
         let ranker = Ranker::of(&query, &pool);
         let ranked = self.order(&ranker, &pool, &now);
 

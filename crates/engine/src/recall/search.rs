@@ -5,6 +5,7 @@ use claude_mem_core::memory::StoredMemory;
 use claude_mem_core::memory::{Memory, Scope};
 use claude_mem_core::recall::query::essence;
 use claude_mem_core::recall::rank::{Ranked, Ranker};
+use claude_mem_core::recall::refine::refine;
 use claude_mem_core::vector::dot;
 use claude_mem_store::{Result, SearchFilter};
 use schemars::JsonSchema;
@@ -97,6 +98,7 @@ impl Recall<'_> {
             )?;
             pool.candidates.retain(|candidate| filter.allows(&candidate.memory));
         }
+        refine(&query, &mut pool, self.embedder.at_once());
         let ranker = Ranker::of(&query, &pool);
         let mut ranked = self.order(&ranker, &pool, &now);
         if is_filtered && text.trim_matches([' ', '*']).is_empty() {

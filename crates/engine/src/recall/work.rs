@@ -132,6 +132,8 @@ impl Recall<'_> {
             thread::ending(&turns[own..], &memories).into_iter().map(|memory| memory.id.clone()).collect();
         near.retain(|stored| ids.contains(&stored.memory.id));
         let mut vectors = self.store.vectors().of_each(&Vec::from_iter(near.iter().map(|stored| stored.key)))?;
+        // Its own may have been refined for this query.
+        vectors.insert(exchange.key, exchange.vectors.clone());
         near.iter_mut().for_each(|stored| stored.vectors = vectors.remove(&stored.key).unwrap_or_default());
         Ok(near)
     }
