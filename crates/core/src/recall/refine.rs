@@ -5,14 +5,15 @@ use super::passage::{passages, text_of, vector_places};
 use super::pool::{Candidate, Pool};
 use super::query::Query;
 use super::rank::Ranker;
+use crate::text::measure::is_chinese;
 use crate::text::words::terms;
 use crate::vector::Vector;
 
 /// The share of the query's words that is enough to single out a passage.
 const TELLING_WEIGHT: f32 = 0.05;
 
-/// Where words cannot choose among the passages of the nearest vector, each of them gets a vector of its own.
-/// The user is waiting, so no other is embedded.
+/// If the nearest vector is of the other language, and words cannot choose among its passages, each of them gets a vector
+/// of its own. The user is waiting, so no other is embedded. Within one language, the gates are fitted on shared vectors.
 pub fn refine(query: &Query, pool: &mut Pool, embed: impl FnOnce(&[String]) -> Option<Vec<Vector>>) {
     let ranker = Ranker::new(query, &pool.corpus, pool.query_vector.as_ref());
     let Some(meaning) = ranker.meaning() else { return };
@@ -21,6 +22,9 @@ pub fn refine(query: &Query, pool: &mut Pool, embed: impl FnOnce(&[String]) -> O
     });
     let Some((_, at, nearest)) = judged.max_by(|one, other| one.0.total_cmp(&other.0)) else { return };
     let Candidate { memory, vectors, .. } = &mut pool.candidates[at];
+    if is_chinese(&query.text) == is_chinese(&memory.content) {
+        return;
+    }
     let passages = passages(memory);
     let places = vector_places(&passages, vectors.len());
     let run = places.partition_point(|place| *place < nearest)..places.partition_point(|place| *place <= nearest);
