@@ -32,7 +32,7 @@ pub fn forward<K: Kernel>(kernel: K, Batch { weights, adapter, mut state, length
     normalise(&mut normed, &state, weights.embedding_gain());
     state.copy_from_slice(&normed);
 
-    let (mut kept, is_first_pass) = (lengths.to_vec(), weights.begin_first_pass());
+    let (mut kept, should_release) = (lengths.to_vec(), weights.begin_pass());
     for layer in 0..LAYERS {
         let linear = Linear { kernel, weights, adapter, layer };
         if layer > 0 {
@@ -71,7 +71,7 @@ pub fn forward<K: Kernel>(kernel: K, Batch { weights, adapter, mut state, length
             quantise::<K>(&mut inner_bytes, &one);
             linear.apply(Part::MlpOut(part), &mut state, &one, &inner_bytes);
         }
-        if is_first_pass {
+        if should_release {
             weights.release_through(layer);
         }
     }

@@ -1,7 +1,7 @@
 //! The model's numbers as bytes, with each matrix laid out in the order in which the kernels read it.
 
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use memmap2::Mmap;
 use positioned_io::{RandomAccessFile, ReadAt};
@@ -29,6 +29,8 @@ const REMAINDERS_AT: usize = GAINS_AT + GAINS * DIMENSION * 2;
 const FILE_BYTES: usize = REMAINDERS_AT + GAINS_AT;
 /// A byte for each number, and their scale.
 const TOKEN_BYTES: usize = DIMENSION + 4;
+/// Most processes are hooks, which embed a prompt and at most a few passages. Only a longer job keeps the layers in memory.
+const HOOK_PASSES: usize = 6;
 
 /// One square of a layer's matrices.
 #[derive(Clone, Copy, PartialEq)]
@@ -71,7 +73,7 @@ pub struct Weights {
     layers: Mmap,
     tokens: RandomAccessFile,
     tokens_path: PathBuf,
-    has_been_read: AtomicBool,
+    passes: AtomicUsize,
 }
 
 impl Weights {
@@ -84,12 +86,12 @@ impl Weights {
         let _only_advice = layers.advise(memmap2::Advice::HugePage);
         let tokens_path = files.path(TOKEN_FILE);
         let tokens = RandomAccessFile::open(&tokens_path).map_err(Error::at(&tokens_path))?;
-        Ok(Self { layers, tokens, tokens_path, has_been_read: AtomicBool::new(false) })
+        Ok(Self { layers, tokens, tokens_path, passes: AtomicUsize::new(0) })
     }
 
-    /// True only once. Most processes are hooks, which embed one prompt and need no layer twice.
-    pub fn begin_first_pass(&self) -> bool {
-        !self.has_been_read.swap(true, Ordering::Relaxed)
+    /// Counts a pass through the layers, and says whether it should release them as it goes.
+    pub fn begin_pass(&self) -> bool {
+        self.passes.fetch_add(1, Ordering::Relaxed) < HOOK_PASSES
     }
 
     /// Takes the layers up to this one out of the process's memory. They stay in the page cache.
