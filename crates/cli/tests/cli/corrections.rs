@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::world::World;
+use crate::world::{World, soon};
 
 const QUESTION: &str = "Which port does the service listen on?";
 
@@ -77,7 +77,8 @@ fn forgetting_in_a_prompt_keeps_the_rest_of_the_turn_too() {
     assert!(notice.contains("Forgot 3 memories") && notice.contains("Remembered"), "{notice}");
     world.let_days_pass(2);
     world.text(&["tidy"]);
-    assert!(!world.data_holds("8443"));
+    // The last turn's worker may have got there first, and still be emptying the write-ahead log.
+    assert!(soon(|| !world.data_holds("8443")));
     assert!(told(&world).contains("Parquet") && told(&world).contains("9443"));
 }
 
