@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::world::{World, soon};
+use crate::world::World;
 
 #[test]
 fn a_request_takes_what_holds_all_its_words_and_erases_it_a_day_later() {
@@ -25,7 +25,7 @@ fn a_request_takes_what_holds_all_its_words_and_erases_it_a_day_later() {
     assert!(world.contents(&["forget", "--undo"]).is_empty());
     world.text(&["catch-up"]);
     assert_eq!(world.json(&["import", chat.transcript().to_str().unwrap()])["added"], 0);
-    assert!(soon(|| !world.data_holds("zorkmid") && !world.data_holds("pricing")));
+    assert!(!world.data_holds("zorkmid") && !world.data_holds("pricing"));
     assert_eq!(world.contents(&["list"]).len(), 1);
 }
 
